@@ -1,0 +1,39 @@
+package db
+
+import (
+	"database/sql"
+	"errors"
+
+	"github.com/lib/pq"
+)
+
+// Error is a failure of the database or of the link to it.
+type Error struct{ cause error }
+
+// Error leaves out the PostgreSQL messages that quote a value, which could be
+// reader text. SQLite's messages name only tables and columns.
+func (e *Error) Error() string {
+	if server, ok := errors.AsType[*pq.Error](e.cause); ok {
+		switch server.Code.Class() {
+		case "08", "28", "3D", "42", "53", "57": // link, login, database, syntax, resources, shutdown
+			return "database: " + server.Message
+		}
+		return "database: " + server.Code.Name() + " " + server.Constraint
+	}
+	return "database: " + e.cause.Error()
+}
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// Failed reports whether err came from the database, so that trying later may work.
+func Failed(err error) bool {
+	_, ok := errors.AsType[*Error](err)
+	return ok
+}
+
+func wrap(err error) error {
+	if err == nil || errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	return &Error{err}
+}

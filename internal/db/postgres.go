@@ -1,0 +1,160 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"net"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
+)
+
+const postgresConnections = 12
+
+type postgres struct{ db *sqlx.DB }
+
+func openPostgres(ctx context.Context, options Options) (engine, error) {
+	config, err := pq.NewConfig(options.URL)
+	if malformed, ok := errors.AsType[*url.Error](err); ok {
+		return nil, malformed.Err // the whole error would print the password
+	}
+	if err != nil {
+		return nil, err
+	}
+	// One round trip a query, which pgbouncer's transaction mode needs.
+	config.BinaryParameters = true
+	patience := cmp.Or(options.Patience, 2*time.Minute)
+	connector, err := pq.NewConnectorConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	p := &postgres{sqlx.NewDb(sql.OpenDB(connector), "postgres")}
+	connector.Dialer(impatientDialer{patience: patience, onSilence: p.dropIdle})
+	p.db.SetMaxOpenConns(postgresConnections)
+	p.db.SetMaxIdleConns(postgresConnections)
+	if err := p.db.PingContext(ctx); err != nil {
+		return nil, errors.Join(err, p.db.Close())
+	}
+	return p, nil
+}
+
+// dropIdle empties the pool: when one link has gone silent, each of the others
+// would cost a caller the same wait.
+func (p *postgres) dropIdle() {
+	p.db.SetMaxIdleConns(0)
+	p.db.SetMaxIdleConns(postgresConnections)
+}
+
+func (p *postgres) pool() *sqlx.DB              { return p.db }
+func (p *postgres) close() error                { return p.db.Close() }
+func (p *postgres) scrub(context.Context) error { return nil }
+
+func (p *postgres) target(_ context.Context, query string, args []any) (statement, []any, error) {
+	return unprepared{p.db, query}, encodeLists(args, arrayList), nil
+}
+
+func (p *postgres) begin(ctx context.Context, readOnly bool) (transaction, error) {
+	options := sql.TxOptions{Isolation: sql.LevelReadCommitted}
+	if readOnly {
+		options = sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
+	}
+	tx, err := p.db.BeginTxx(ctx, &options)
+	return postgresTx{plainTx{tx}}, err
+}
+
+// exclusively holds a transaction's lock, because a session's lock does not
+// survive pgbouncer.
+func (p *postgres) exclusively(ctx context.Context, fn func() error) error {
+	tx, err := p.db.BeginTxx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer plainTx{tx}.rollback()
+	for {
+		var held bool
+		if err := tx.GetContext(ctx, &held, `SELECT pg_try_advisory_xact_lock($1)`, LockKey("schema")); err != nil {
+			return err
+		}
+		if held {
+			return fn()
+		}
+		time.Sleep(20 * time.Millisecond) // a blocking wait would look like a silent link
+	}
+}
+
+// plainTx is a transaction that database/sql runs.
+type plainTx struct{ *sqlx.Tx }
+
+func (tx plainTx) commit() error { return tx.Commit() }
+func (tx plainTx) rollback()     { _ = tx.Rollback() }
+
+func (plainTx) lock(context.Context, []int64) error { return nil }
+
+// rowsPerInsert stays far below the protocol's 65,535 parameters.
+func (plainTx) rowsPerInsert(columns int) int { return max(1, 8000/columns) }
+
+type postgresTx struct{ plainTx }
+
+func (tx postgresTx) target(_ context.Context, query string, args []any) (statement, []any, error) {
+	return unprepared{tx.Tx, query}, encodeLists(args, arrayList), nil
+}
+
+// The time-out frees the locks of a replica that was cut off while holding them.
+const lockKeys = `
+	SELECT set_config('idle_in_transaction_session_timeout', '20s', true), count(pg_advisory_xact_lock(key))
+	FROM unnest(CAST($1 AS BIGINT[])) AS key`
+
+func (tx postgresTx) lock(ctx context.Context, sorted []int64) error {
+	_, err := tx.ExecContext(ctx, lockKeys, pq.Array(sorted))
+	return err
+}
+
+func arrayList(list any) any { return pq.Array(list) }
+
+// impatientDialer puts a deadline on every read and write, because lib/pq
+// ignores a context while it waits on a silent link.
+type impatientDialer struct {
+	patience  time.Duration
+	onSilence func()
+}
+
+func (d impatientDialer) Dial(network, address string) (net.Conn, error) {
+	return d.DialTimeout(network, address, d.patience)
+}
+
+func (d impatientDialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
+	conn, err := net.DialTimeout(network, address, timeout)
+	if err != nil {
+		return nil, err
+	}
+	return impatientConn{conn, d}, nil
+}
+
+type impatientConn struct {
+	net.Conn
+	impatientDialer
+}
+
+func (c impatientConn) Read(p []byte) (int, error) {
+	if err := c.SetReadDeadline(time.Now().Add(c.patience)); err != nil {
+		return 0, err
+	}
+	n, err := c.Conn.Read(p)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = c.Close() // the rollback that follows must not wait again
+		go c.onSilence()
+	}
+	return n, err
+}
+
+func (c impatientConn) Write(p []byte) (int, error) {
+	if err := c.SetWriteDeadline(time.Now().Add(c.patience)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(p)
+}

@@ -1,0 +1,20 @@
+-- Keys live here so that replicas share nothing but the database.
+CREATE TABLE secrets (
+    name  TEXT PRIMARY KEY,
+    value {{.Bytes}} NOT NULL
+);
+
+-- One counter for each kind of data that processes cache.
+CREATE TABLE revisions (
+    topic    TEXT PRIMARY KEY,
+    revision BIGINT NOT NULL
+);
+
+-- The rolling-hour ledger: one row for each slot that a post took in a bucket.
+CREATE TABLE quota (
+    bucket  BIGINT NOT NULL, -- hash of the site and a fingerprint or an IPv6 /48
+    receipt TEXT   NOT NULL,
+    at      BIGINT NOT NULL,
+    digest  BIGINT NOT NULL, -- keyed hash of the post, to recognise a repeat
+    PRIMARY KEY (bucket, receipt)
+) {{.Clustered}};
