@@ -1,0 +1,6 @@
+package config
+
+// Alerts says where the operator is told.
+type Alerts struct{}
+
+func (*Alerts) check(*faults) {}

@@ -1,0 +1,78 @@
+// Package web is the HTTP plumbing that every route shares: a safely configured
+// Fiber app, errors, the public URL, client addresses and rate limits. It
+// repeats nothing from a request in a response or a log.
+package web
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+)
+
+const (
+	// MaxBody is the largest request body.
+	MaxBody = 64 << 10
+
+	readTimeout  = 10 * time.Second
+	writeTimeout = time.Minute
+	idleTimeout  = 75 * time.Second // longer than proxies keep an idle upstream link
+)
+
+// NewApp returns an app whose routes are registered without the public URL's
+// sub-path. It serves them with and without it, so a proxy may strip it or not.
+//
+// Strings from a request are valid only until its handler returns. Give database
+// calls c.UserContext(): c.Context() is cancelled as soon as shutdown begins.
+func NewApp(base Base, log *slog.Logger) *fiber.App {
+	app := fiber.New(fiber.Config{
+		BodyLimit:                    MaxBody,
+		ReadBufferSize:               16 << 10,
+		ReadTimeout:                  readTimeout,
+		WriteTimeout:                 writeTimeout,
+		IdleTimeout:                  idleTimeout,
+		CaseSensitive:                true,
+		DisablePreParseMultipartForm: true,
+		DisableStartupMessage:        true,
+		EnableTrustedProxyCheck:      true, // with none listed, Fiber believes no forwarded header
+		ErrorHandler:                 func(c *fiber.Ctx, err error) error { return AsProblem(c, log, err).Send(c) },
+	})
+	app.Server().SecureErrorLogMessage = true
+	app.Server().CloseOnShutdown = true
+	prefix := []byte(base.Path("/"))
+	app.Use(func(c *fiber.Ctx) (err error) {
+		defer func() {
+			if value := recover(); value != nil {
+				err = Panicked(value)
+			}
+		}()
+		c.Response().Header.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+		if encoding := c.Request().Header.ContentEncoding(); len(encoding) > 0 && !bytes.EqualFold(encoding, []byte("identity")) {
+			return errCompressed
+		}
+		if len(prefix) > 1 {
+			if rest, ok := bytes.CutPrefix([]byte(c.Path()+"/"), prefix); ok {
+				c.Path("/" + string(bytes.TrimSuffix(rest, []byte("/"))))
+			}
+		}
+		return c.Next()
+	})
+	return app
+}
+
+// Panicked turns a recovered value into an error that is safe to log: the value
+// itself could be reader text.
+func Panicked(value any) error {
+	what := fmt.Sprintf("a value of type %T", value)
+	if err, ok := value.(error); ok {
+		if fault, ok := errors.AsType[runtime.Error](err); ok {
+			what = fault.Error()
+		}
+	}
+	return fmt.Errorf("panic: %s\n%s", what, debug.Stack())
+}
