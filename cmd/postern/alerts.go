@@ -1,0 +1,5 @@
+package main
+
+import "context"
+
+func (s *server) mountAlerts(context.Context) error { return nil }

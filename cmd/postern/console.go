@@ -1,0 +1,7 @@
+package main
+
+import "context"
+
+type consoleParts struct{}
+
+func (s *server) mountConsole(context.Context) error { return nil }

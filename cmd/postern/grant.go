@@ -1,0 +1,5 @@
+package main
+
+type grantCommand struct{}
+
+type moreBrokerCommands struct{}

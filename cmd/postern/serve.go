@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"time"
+
+	"postern/internal/config"
+)
+
+// serverPatience is how long a serving process waits on a silent PostgreSQL.
+const serverPatience = 10 * time.Second
+
+type serveCommand struct{}
+
+func (serveCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
+	if err := settings.CheckProxy(); err != nil {
+		return err
+	}
+	listener, err := listen(settings)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	in, err := open(ctx, settings, std, serverPatience)
+	if err != nil {
+		return err
+	}
+	defer in.db.Close()
+	s, err := newServer(ctx, in)
+	if err != nil {
+		return err
+	}
+
+	base := settings.Base
+	fmt.Fprintf(std.out, "Postern is listening on %s.\n\n  Start page  %s\n  Console     %s\n  For agents  %s\n\n",
+		listener.Addr(), base.URL("/"), base.URL("/console/"), base.URL("/llms.txt"))
+	for _, line := range s.welcome {
+		fmt.Fprintln(std.out, line)
+	}
+	return s.serve(ctx, listener)
+}
+
+// listen opens the port. If the system chose it, the settings learn its number.
+func listen(settings *config.Settings) (net.Listener, error) {
+	listener, err := net.Listen("tcp", settings.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w; choose another address, as in --listen 127.0.0.1:8081", err)
+	}
+	if _, port, _ := net.SplitHostPort(settings.Listen); port == "0" {
+		settings.Listen = listener.Addr().String()
+		return listener, settings.Check()
+	}
+	return listener, nil
+}

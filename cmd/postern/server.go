@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"postern/internal/web"
+)
+
+// shutdownGrace is how long requests in flight get to finish.
+const shutdownGrace = 15 * time.Second
+
+// server is every part of a running gateway.
+type server struct {
+	*installation
+	app     *fiber.App
+	workers []func(context.Context)
+	// welcome is printed once the server listens.
+	welcome []string
+
+	moderationParts
+	consoleParts
+	exportParts
+	visitorParts
+}
+
+func newServer(ctx context.Context, in *installation) (*server, error) {
+	s := &server{installation: in, app: web.NewApp(in.settings.Base, in.log)}
+	for _, mount := range []func(context.Context) error{
+		s.mountOperations,
+		s.mountModeration,
+		s.mountAlerts,
+		s.mountConsole,
+		s.mountAccounts,
+		s.mountVisitor,
+		s.mountIntake,
+		s.mountBroker,
+		s.mountExports,
+	} {
+		if err := mount(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s.background(func(ctx context.Context) {
+		s.db.Poll(ctx, func(topic string, err error) { s.log.Error("cannot refresh", "topic", topic, "error", err) })
+	})
+	return s, nil
+}
+
+// background runs work beside the server. Its context ends after the last request.
+func (s *server) background(work func(context.Context)) { s.workers = append(s.workers, work) }
+
+// every runs a job in the background, first after one interval, and logs the
+// first failure of each run of failures.
+func (s *server) every(interval time.Duration, name string, job func(context.Context) error) {
+	s.background(func(ctx context.Context) {
+		for failing := false; ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(interval):
+			}
+			err := job(ctx)
+			if err != nil && !failing && ctx.Err() == nil {
+				s.log.Error("background job failed", "job", name, "error", err)
+			}
+			failing = err != nil
+		}
+	})
+}
+
+// serve answers on the listener until ctx ends, then finishes what it accepted.
+func (s *server) serve(ctx context.Context, listener net.Listener) error {
+	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	defer stopWork()
+	for _, work := range s.workers {
+		workers.Go(func() { work(working) })
+	}
+
+	stopped := make(chan error, 1)
+	go func() { stopped <- s.app.Listener(listener) }()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+	}
+	err := s.app.ShutdownWithTimeout(shutdownGrace)
+	_ = listener.Close() // in case Fiber had not taken it yet
+	if errors.Is(err, context.DeadlineExceeded) {
+		s.log.Warn("stopped with connections still open")
+		return nil
+	}
+	return errors.Join(err, <-stopped)
+}
