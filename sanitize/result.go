@@ -24,7 +24,8 @@ type Result struct {
 const Placeholder = "[…]"
 
 // Removal is a stretch of the original that the cleaned text lacks. Changes of
-// white space and of normal form are not removals.
+// white space and of normal form are not removals. Invisible characters inside a
+// link keep their own kind, so one link can be several removals.
 type Removal struct {
 	Start, End int // byte offsets in the original
 	Kind       Kind

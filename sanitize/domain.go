@@ -1,0 +1,167 @@
+package sanitize
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/idna"
+	"golang.org/x/net/publicsuffix"
+)
+
+// usage is what a word next to a dot usually is.
+type usage uint8
+
+const (
+	// As the last label.
+	domain    usage = 1 << iota // a top-level domain, and rarely anything else
+	plainWord                   // a word of a sentence that lacks a space
+	codeWord                    // a file type or a member's name
+	// Before the last label.
+	receiver // an object or a package of a program
+	netName  // a product whose name ends in .NET
+	ioName   // a product or package whose name ends in .io
+)
+
+// vocabulary holds the words that decide bare hosts. Country codes that it
+// lacks count as domains; other top-level domains that it lacks, as words.
+var vocabulary = sync.OnceValue(func() map[string]usage {
+	words := map[string]usage{}
+	for use, list := range map[usage]string{
+		domain: `net org edu gov mil info biz xyz top online site shop club io co ly gl tk ru cn tv gg
+			dev app icu xxx pro mobi asia tech website blog vip casino porn cfd sbs buzz wiki`,
+		plainWord: `am as at be by do im in is it me my no so to us ad ah al eg er et ha hm hi id ie la ma mr ms ne
+			ok se si st va vi`,
+		codeWord: `ac am as bz cc cf cr cs cu db el fs go gs gz hs id in jl js kt la lo md mk ml mm mo ms nb pl pm ps py
+			rb re rs sc sh sl so st sv tf ts ui vb vm xz
+			build cab data java map menu mov name page properties run search security services style target zip`,
+		receiver: `this self cls super logger log logging console system java javax android sun window document
+			process module os sys np pd df ctx req res obj args opts options props config settings env`,
+		netName: `asp ado vb dot json ml akka quartz lucene paint rx math spring`,
+		ioName:  `socket engine scipy commons clojure kotlin tf`,
+	} {
+		for word := range strings.FieldsSeq(list) {
+			words[word] |= use
+		}
+	}
+	return words
+})
+
+// usageOf looks up a word in any case.
+func usageOf(word string) usage {
+	var lower [16]byte
+	if len(word) > len(lower) {
+		return 0
+	}
+	for i := range len(word) {
+		lower[i] = word[i] | ('a' - 'A')
+	}
+	return vocabulary()[string(lower[:len(word)])]
+}
+
+// isHost reports whether a dotted word names a host rather than a file, a
+// member or two sentences. It is addressed if a path follows or a mailbox precedes.
+func isHost(host, after string, addressed bool) bool {
+	name, top := cutLastLabel(host)
+	topStart, _ := first(top)
+	if name == "" || !topStart.has(letter) || len(top) < 2 {
+		return false
+	}
+	use := usageOf(top)
+	switch {
+	case strings.EqualFold(top, "com"):
+		return true
+	case addressed:
+		// ASP.NET/C# is a pair of products, asp.net/mvc a link.
+		return (top == "net" || !isProduct(name, top)) && delegated(top)
+	case !isASCII(top) || len(top) > 4 && strings.EqualFold(top[:4], "xn--"):
+		return !titleCase(top) && !shortIndicWord(name) && delegated(top)
+	case isCode(name, top, after):
+		return false
+	case (len(top) == 2 || use&domain != 0) && underSuffix(host):
+		return true
+	case titleCase(top) || isProduct(name, top):
+		return false
+	case use&domain != 0:
+		return true
+	case use&codeWord != 0 || top != strings.ToLower(top) && name != strings.ToUpper(name):
+		return false
+	case len(top) == 2 && use&plainWord == 0:
+		return strings.ContainsFunc(name, unicode.IsLetter) && delegated(top)
+	}
+	// Under a domain that is also a word, only a name that is none makes a host.
+	_, label := cutLastLabel(name)
+	return coined(label) && delegated(top)
+}
+
+// isProduct recognises names such as ASP.NET, CruiseControl.NET, System.IO and socket.io.
+func isProduct(name, top string) bool {
+	_, label := cutLastLabel(name)
+	p, _ := last(label)
+	capitalised := label != "" && unicode.IsUpper(rune(label[0])) && strings.ContainsFunc(label, unicode.IsLower)
+	switch {
+	case strings.EqualFold(top, "net"):
+		return usageOf(label)&netName != 0 || top == "NET" && capitalised || unspaced(p)
+	case strings.EqualFold(top, "io"):
+		return usageOf(label)&ioName != 0 || top == "IO" && capitalised
+	}
+	return false
+}
+
+// isCode recognises a call, an assignment, a member of a well-known object,
+// a version such as 1.2.dev and a pattern such as xxx.xxx.
+func isCode(name, top, after string) bool {
+	root, _, nested := strings.Cut(name, ".")
+	_, label := cutLastLabel(name)
+	return strings.HasPrefix(after, "(") || strings.HasPrefix(after, "=") || usageOf(root)&receiver != 0 ||
+		label == top || nested && strings.ContainsAny(root, "0123456789") && !strings.ContainsFunc(label, unicode.IsLetter)
+}
+
+// coined reports whether label has a hyphen between letters or a digit before
+// one, as host names have more often than words and identifiers.
+func coined(label string) bool {
+	if strings.Contains(label, "_") || !strings.ContainsFunc(label, unicode.IsLetter) {
+		return false
+	}
+	return strings.Contains(label, "-") || unicode.IsDigit(rune(label[0]))
+}
+
+// shortIndicWord recognises the auxiliary that ends a sentence, as in "है.भारत".
+func shortIndicWord(name string) bool {
+	r, _ := utf8.DecodeRuneInString(name)
+	return indic(r) && utf8.RuneCountInString(name) <= 3
+}
+
+// maxDomainBytes is more than any top-level domain has, and bounds the cost of Punycode.
+const maxDomainBytes = 63
+
+// delegated reports whether top is a real top-level domain.
+func delegated(top string) bool {
+	if len(top) > maxDomainBytes {
+		return false
+	}
+	ascii, err := idna.Punycode.ToASCII(strings.ToLower(top))
+	// The name in front lets the list's wildcard rules, such as *.ck, match.
+	suffix, icann := publicsuffix.PublicSuffix("example." + ascii)
+	return err == nil && (icann || strings.Contains(suffix, "."))
+}
+
+// underSuffix reports whether host is a name under a suffix like co.uk or github.io.
+func underSuffix(host string) bool {
+	if strings.Count(host, ".") < 2 {
+		return false
+	}
+	host = strings.ToLower(host)
+	suffix, _ := publicsuffix.PublicSuffix(host)
+	return strings.Contains(suffix, ".") && len(suffix) < len(host)
+}
+
+func titleCase(word string) bool {
+	r, size := utf8.DecodeRuneInString(word)
+	return unicode.IsUpper(r) && !strings.ContainsFunc(word[size:], unicode.IsUpper)
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
+}

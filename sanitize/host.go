@@ -1,0 +1,190 @@
+package sanitize
+
+import (
+	"net/netip"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// hostLink examines the dotted word whose first dot is s[dot]. It returns the
+// bounds of the link that the word is part of, if any, and the end of the word.
+func hostLink(s string, dot int) (start, end, wordEnd int) {
+	for wordEnd = dot; strings.HasPrefix(s[wordEnd:], "."); {
+		n := labelLength(s[wordEnd+1:])
+		if n == 0 {
+			break
+		}
+		wordEnd += 1 + n
+	}
+	if wordEnd == dot {
+		return 0, 0, dot
+	}
+	start = labelStart(s[:dot])
+	if start == dot {
+		if p, size := last(s[:dot]); p.has(pictographic) && hasPath(s[wordEnd:]) {
+			start -= size // an emoji domain
+		} else {
+			return 0, 0, dot
+		}
+	}
+
+	mailbox := mailboxStart(s[:start])
+	from, to := findHost(s[start:wordEnd], s[wordEnd:], mailbox < start)
+	if from == to {
+		return 0, 0, wordEnd
+	}
+	start, end = start+from, start+to
+	switch {
+	case from > 0:
+	case mailbox < start:
+		start = mailbox
+	case strings.HasSuffix(s[:start], "//"):
+		start -= 2
+	}
+	if strings.HasPrefix(s[end:], "./") {
+		end++
+	}
+	return start, end + tailLength(s[end:]), wordEnd
+}
+
+// findHost returns the part of a dotted word that is a host, given what follows the word.
+func findHost(word, after string, inEmail bool) (from, to int) {
+	if at := wwwIndex(word); at >= 0 {
+		return at, len(word)
+	}
+	path := hasPath(after)
+	if path && isIPv4(word, after) {
+		return 0, len(word)
+	}
+	from = sentenceBefore(word)
+	host := word[from:]
+	if isHost(host, after, path || inEmail) {
+		return from, len(word)
+	}
+	// The next sentence may follow without a space.
+	if rest, label := cutLastLabel(host); startsSentence(label) && isHost(rest, "", inEmail) {
+		return from, from + len(rest)
+	}
+	for rest := host; strings.Contains(rest, "."); {
+		var label string
+		rest, label = cutLastLabel(rest)
+		if len(label) >= 3 && strings.EqualFold(label[:3], "com") && (len(label) == 3 || label[3] == '-' || label[3] == '_') {
+			return from, from + len(rest) + len(".com")
+		}
+	}
+	return 0, 0
+}
+
+// wwwIndex returns where "www." starts a host in word, or -1. It passes over
+// "awww.so cute" and the Japanese laugh "www" before a full stop.
+func wwwIndex(word string) int {
+	for i := 0; i+4 < len(word); i++ {
+		if word[i+3] != '.' || !strings.EqualFold(word[i:i+3], "www") {
+			continue
+		}
+		rest := word[i+4:]
+		drawl := i > 0 && strings.Contains("aeowAEOW", word[i-1:i])
+		if p, _ := first(rest); !drawl && (!unspaced(p) || strings.Contains(rest, ".")) {
+			return i
+		}
+	}
+	return -1
+}
+
+// isIPv4 reports whether word is an address, and not a network such as 10.0.0.0/8.
+func isIPv4(word, after string) bool {
+	if strings.Count(word, ".") != 3 {
+		return false
+	}
+	_, err := netip.ParseAddr(word)
+	network := strings.HasSuffix(word, ".0") && len(after) > 1 && after[0] == '/' && unicode.IsDigit(rune(after[1]))
+	return err == nil && !network
+}
+
+// sentenceBefore returns the length of the unspaced text and full stop before a
+// host of other letters, as in "很好.example.com".
+func sentenceBefore(word string) int {
+	name, _ := cutLastLabel(word)
+	rest := strings.TrimRightFunc(name, func(r rune) bool { return !unspaced(properties(r)) })
+	if rest != "" && strings.HasPrefix(name[len(rest):], ".") {
+		return len(rest) + 1
+	}
+	return 0
+}
+
+func startsSentence(label string) bool {
+	p, _ := first(label)
+	return unspaced(p) || titleCase(label)
+}
+
+func cutLastLabel(host string) (rest, label string) {
+	dot := strings.LastIndexByte(host, '.')
+	return host[:max(dot, 0)], host[dot+1:]
+}
+
+// labelReader accepts the characters of one label, read in either direction.
+// The label ends where an unspaced script meets another.
+type labelReader struct {
+	started, unspaced bool
+	size              int
+}
+
+// maxUnspacedLabel keeps a host from taking a whole sentence with it. A label
+// in the DNS has 63 bytes, and so no more characters.
+const maxUnspacedLabel = 63
+
+func (l *labelReader) accepts(r rune) bool {
+	p := properties(r)
+	if !p.has(letter | digit) {
+		return p.has(mark) || r == '-' || r == '_' || r == '་' && l.unspaced
+	}
+	if !l.started {
+		l.started, l.unspaced = true, unspaced(p)
+	}
+	l.size++
+	return l.unspaced == unspaced(p) && (!l.unspaced || l.size <= maxUnspacedLabel)
+}
+
+// labelLength returns the length of the label that starts s.
+func labelLength(s string) int {
+	var label labelReader
+	n := len(s) - len(strings.TrimLeftFunc(s, label.accepts))
+	if !label.started {
+		return 0
+	}
+	if strings.HasPrefix(s[n:], ".") {
+		return len(strings.TrimRight(s[:n], "_"))
+	}
+	return len(strings.TrimRight(s[:n], "-_"))
+}
+
+// labelStart returns the start of the label that ends s, or len(s).
+func labelStart(s string) int {
+	var label labelReader
+	return firstLetter(s, len(strings.TrimRightFunc(s, label.accepts)))
+}
+
+// mailboxStart returns the start of the "name@" that ends s, or len(s).
+func mailboxStart(s string) int {
+	if !strings.HasSuffix(s, "@") {
+		return len(s)
+	}
+	var label labelReader
+	before := strings.TrimRightFunc(s[:len(s)-1], func(r rune) bool {
+		return strings.ContainsRune(`.+%'"`, r) || label.accepts(r)
+	})
+	return firstLetter(s, len(before))
+}
+
+// firstLetter returns the offset of the first letter or digit of s from i on, or len(s).
+func firstLetter(s string, i int) int {
+	for i < len(s) {
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if properties(r).has(letter | digit) {
+			break
+		}
+		i += size
+	}
+	return i
+}
