@@ -13,8 +13,14 @@ CREATE TABLE revisions (
 -- The rolling-hour ledger: one row for each slot that a post took in a bucket.
 CREATE TABLE quota (
     bucket  BIGINT NOT NULL, -- hash of the site and a fingerprint or an IPv6 /48
-    receipt TEXT   NOT NULL,
     at      BIGINT NOT NULL,
     digest  BIGINT NOT NULL, -- keyed hash of the post, to recognise a repeat
-    PRIMARY KEY (bucket, receipt)
+    receipt TEXT   NOT NULL,
+    PRIMARY KEY (bucket, at)
 ) {{.Clustered}};
+
+-- Set-up mistakes that a server saw, for the console and doctor to report.
+CREATE TABLE notices (
+    name TEXT PRIMARY KEY,
+    at   BIGINT NOT NULL
+);

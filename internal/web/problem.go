@@ -20,6 +20,7 @@ type Problem struct {
 	Status     int
 	Code       string
 	Detail     string
+	Field      string // the form field at fault, if one is
 	RetryAfter time.Duration
 }
 
@@ -100,7 +101,8 @@ func (p *Problem) Send(c *fiber.Ctx) error {
 		Status int    `json:"status"`
 		Code   string `json:"code"`
 		Detail string `json:"detail"`
-	}{"about:blank", http.StatusText(p.Status), p.Status, p.Code, p.Detail})
+		Field  string `json:"field,omitempty"`
+	}{"about:blank", http.StatusText(p.Status), p.Status, p.Code, p.Detail, p.Field})
 }
 
 // WantsJSON reports whether the request is JSON or asks for it.
