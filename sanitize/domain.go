@@ -35,9 +35,10 @@ var vocabulary = sync.OnceValue(func() map[string]usage {
 			ok se si st va vi`,
 		codeWord: `ac am as bz cc cf cr cs cu db el fs go gs gz hs id in jl js kt la lo md mk ml mm mo ms nb pl pm ps py
 			rb re rs sc sh sl so st sv tf ts ui vb vm xz
-			build cab data java map menu mov name page properties run search security services style target zip`,
+			app build cab data dev info io java management map menu mov name net online page properties run
+			search security services site style target top xxx zip`,
 		receiver: `this self cls super logger log logging console system java javax android sun window document
-			process module os sys np pd df ctx req res obj args opts options props config settings env`,
+			process module os sys np pd df ctx req res obj args opts options props config settings env typing operator`,
 		netName: `asp ado vb dot json ml akka quartz lucene paint rx math spring`,
 		ioName:  `socket engine scipy commons clojure kotlin tf`,
 	} {
@@ -55,10 +56,13 @@ func usageOf(word string) usage {
 		return 0
 	}
 	for i := range len(word) {
-		lower[i] = word[i] | ('a' - 'A')
+		lower[i] = word[i] | ('a' - 'A') // turns no other byte into a letter
 	}
 	return vocabulary()[string(lower[:len(word)])]
 }
+
+// longDomain is the length from which a top-level domain is too rare a word to be an accident.
+const longDomain = 10
 
 // isHost reports whether a dotted word names a host rather than a file, a
 // member or two sentences. It is addressed if a path follows or a mailbox precedes.
@@ -77,17 +81,15 @@ func isHost(host, after string, addressed bool) bool {
 		return (top == "net" || !isProduct(name, top)) && delegated(top)
 	case !isASCII(top) || len(top) > 4 && strings.EqualFold(top[:4], "xn--"):
 		return !titleCase(top) && !shortIndicWord(name) && delegated(top)
-	case isCode(name, top, after):
-		return false
 	case (len(top) == 2 || use&domain != 0) && underSuffix(host):
 		return true
-	case titleCase(top) || isProduct(name, top):
+	case titleCase(top) || isProduct(name, top) || (use&domain == 0 || use&codeWord != 0) && isCode(name, top, after):
 		return false
 	case use&domain != 0:
 		return true
-	case use&codeWord != 0 || top != strings.ToLower(top) && name != strings.ToUpper(name):
+	case use&codeWord != 0 || strings.ContainsFunc(top, unicode.IsUpper) && strings.ContainsFunc(name, unicode.IsLower):
 		return false
-	case len(top) == 2 && use&plainWord == 0:
+	case len(top) == 2 && use&plainWord == 0 || len(top) >= longDomain:
 		return strings.ContainsFunc(name, unicode.IsLetter) && delegated(top)
 	}
 	// Under a domain that is also a word, only a name that is none makes a host.
@@ -95,36 +97,36 @@ func isHost(host, after string, addressed bool) bool {
 	return coined(label) && delegated(top)
 }
 
-// isProduct recognises names such as ASP.NET, CruiseControl.NET, System.IO and socket.io.
+// isProduct recognises names such as ASP.NET, CruiseControl.NET and socket.io.
 func isProduct(name, top string) bool {
 	_, label := cutLastLabel(name)
 	p, _ := last(label)
-	capitalised := label != "" && unicode.IsUpper(rune(label[0])) && strings.ContainsFunc(label, unicode.IsLower)
 	switch {
 	case strings.EqualFold(top, "net"):
-		return usageOf(label)&netName != 0 || top == "NET" && capitalised || unspaced(p)
+		return usageOf(label)&netName != 0 || top == "NET" && capitalised(label) || unspaced(p)
 	case strings.EqualFold(top, "io"):
-		return usageOf(label)&ioName != 0 || top == "IO" && capitalised
+		return usageOf(label)&ioName != 0
 	}
 	return false
 }
 
-// isCode recognises a call, an assignment, a member of a well-known object,
-// a version such as 1.2.dev and a pattern such as xxx.xxx.
+// isCode recognises a call, an assignment, an identifier, a member of a well-known object,
+// a constant such as Level.INFO, a version such as 1.2.dev and a pattern such as xxx.xxx.
 func isCode(name, top, after string) bool {
 	root, _, nested := strings.Cut(name, ".")
 	_, label := cutLastLabel(name)
-	return strings.HasPrefix(after, "(") || strings.HasPrefix(after, "=") || usageOf(root)&receiver != 0 ||
-		label == top || nested && strings.ContainsAny(root, "0123456789") && !strings.ContainsFunc(label, unicode.IsLetter)
+	return after != "" && strings.Contains("(=`", after[:1]) ||
+		strings.Contains(label, "_") ||
+		usageOf(root)&receiver != 0 ||
+		capitalised(label) && !strings.ContainsFunc(top, unicode.IsLower) ||
+		label == top ||
+		nested && strings.ContainsAny(root, "0123456789") && !strings.ContainsFunc(label, unicode.IsLetter)
 }
 
 // coined reports whether label has a hyphen between letters or a digit before
 // one, as host names have more often than words and identifiers.
 func coined(label string) bool {
-	if strings.Contains(label, "_") || !strings.ContainsFunc(label, unicode.IsLetter) {
-		return false
-	}
-	return strings.Contains(label, "-") || unicode.IsDigit(rune(label[0]))
+	return strings.ContainsFunc(label, unicode.IsLetter) && (strings.Contains(label, "-") || unicode.IsDigit(rune(label[0])))
 }
 
 // shortIndicWord recognises the auxiliary that ends a sentence, as in "है.भारत".
@@ -160,6 +162,12 @@ func underSuffix(host string) bool {
 func titleCase(word string) bool {
 	r, size := utf8.DecodeRuneInString(word)
 	return unicode.IsUpper(r) && !strings.ContainsFunc(word[size:], unicode.IsUpper)
+}
+
+// capitalised reports whether word starts with a capital and is not all capitals.
+func capitalised(word string) bool {
+	r, _ := utf8.DecodeRuneInString(word)
+	return unicode.IsUpper(r) && strings.ContainsFunc(word, unicode.IsLower)
 }
 
 func isASCII(s string) bool {

@@ -66,10 +66,10 @@ func findHost(word, after string, inEmail bool) (from, to int) {
 	if rest, label := cutLastLabel(host); startsSentence(label) && isHost(rest, "", inEmail) {
 		return from, from + len(rest)
 	}
-	for rest := host; strings.Contains(rest, "."); {
+	for rest := host; rest != ""; {
 		var label string
 		rest, label = cutLastLabel(rest)
-		if len(label) >= 3 && strings.EqualFold(label[:3], "com") && (len(label) == 3 || label[3] == '-' || label[3] == '_') {
+		if rest != "" && len(label) >= 3 && strings.EqualFold(label[:3], "com") && (len(label) == 3 || label[3] == '-' || label[3] == '_') {
 			return from, from + len(rest) + len(".com")
 		}
 	}
@@ -85,7 +85,7 @@ func wwwIndex(word string) int {
 		}
 		rest := word[i+4:]
 		drawl := i > 0 && strings.Contains("aeowAEOW", word[i-1:i])
-		if p, _ := first(rest); !drawl && (!unspaced(p) || strings.Contains(rest, ".")) {
+		if p, _ := first(rest); !drawl && !unspaced(p) || strings.Contains(rest, ".") {
 			return i
 		}
 	}

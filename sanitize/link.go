@@ -144,7 +144,7 @@ func schemeLink(s string, colon int) (start, end int) {
 }
 
 var (
-	slashlessSchemes = []string{"mailto", "javascript", "vbscript", "magnet", "xmpp", "http", "https"}
+	slashlessSchemes = []string{"mailto", "javascript", "vbscript", "magnet", "xmpp"}
 	mediaTypes       = []string{"", "text", "image", "application", "audio", "video", "font", "model", "multipart", "message"}
 )
 
@@ -188,7 +188,7 @@ func hasPath(s string) bool {
 // tailLength returns the length of the port, path, query and fragment that start s.
 func tailLength(s string) int {
 	n := portLength(s)
-	if hasPath(s) || len(s) > n+1 && (s[n] == '#' || s[n] == '\\' || s[n] == '?' && !Spaceless(fold(s[n+1:]))) {
+	if hasPath(s) || len(s) > n+1 && strings.Contains(`#\@?`, s[n:n+1]) && !Spaceless(fold(s[n+1:])) {
 		n += pathLength(s[n:])
 	}
 	return n
@@ -205,7 +205,7 @@ func pathLength(s string) (length int) {
 		switch {
 		case r == '<' || r == '>' || r == '`' || r == '｜' || p.has(endsRun) && !p.has(spaceless) && r != '・':
 			return length
-		case unspaced(p) && alphanumeric(previous) && !pathResumes(s[i:]):
+		case unspaced(p) && !p.has(mark) && alphanumeric(previous) && !pathResumes(s[i:]):
 			return length
 		case r == '(' || r == '[' || r == '{':
 			depth++

@@ -18,7 +18,8 @@ func denormalized(s string) (edits []edit) {
 	for i := 0; ; {
 		r, size := utf8.DecodeRuneInString(s[i:])
 		p := properties(r)
-		if !p.has(attached) || !p.has(replaced|composesBack|reorders) {
+		strayJamo := p.has(hangul) && p.has(letter) && !earlier.has(hangul)
+		if !p.has(attached) || !p.has(replaced|composesBack|reorders) || strayJamo {
 			if doubtful && norm.NFC.QuickSpanString(s[start:i]) < i-start {
 				if normal := norm.NFC.String(s[start:i]); normal != s[start:i] {
 					edits = append(edits, edit{start: start, end: i, with: normal})

@@ -18,7 +18,7 @@ var unchanged = []string{
 	// Dots that are not links.
 	"README.md main.py:12 libc.so run.sh Node.js app.properties my-app.zip", "I agree.It works", "i agree.it works",
 	"ASP.NET asp.net ASP.NET/C# Quartz.NET System.IO System.Net.Http java.net.Socket socket.io", "学习.net开发",
-	"logger.info user.id this.app cache.top() 1.2.3.4 10.0.0.0/8 v2.0.1.dev e.g. p.s.", "icon@2x.png @user.name",
+	"logger.info Level.INFO my_log.info user.id this.app cache.top() 1.2.3.4 10.0.0.0/8 v2.0.1.dev e.g. p.s.", "icon@2x.png @user.name",
 	"awww.so cute", "面白いwww.でも", "谢谢。我爱你", "です．みんな", "Да.Москва", "यह अच्छा है.भारत में",
 	"JavaScript: the good parts", "JavaScript：高级", "data:5 rows", "use http:// here", "std::vector at 12:30", "a[1]/2",
 }
@@ -38,7 +38,7 @@ var rewritten = []struct{ text, want string }{
 	{`<a href="http://example.org/x">y</a>`, `<a href="[…]">y</a>`},
 	{"lookhttp://localhost:8000/x.", "look[…]."},
 	{"a javascript:alert(1) b data:text/html;base64,AAAA c file:///etc/passwd", "a […] b […] c […]"},
-	{"write to first.last+tag@example.sh, or mailto:a@b", "write to […], or […]"},
+	{"write to first.last+tag@example.sh, jo.de@example.org or mailto:a@b", "write to […], […] or […]"},
 	{"at example.sh/x 192.0.2.1:80/x [2001:db8::1]/x example.py?a=1", "at […] […] […] […]"},
 	{"at Example.Com example.co.uk example.github.io пример.рф example.xn--p1ai", "at […] […] […] […] […]"},
 	{"at example.net EXAMPLE.ORG example.jp example.dev cheap-pills.today", "at […] […] […] […] […]"},
