@@ -1,0 +1,107 @@
+package account
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/crypto/argon2"
+	"golang.org/x/text/unicode/norm"
+
+	"postern/internal/audit"
+	"postern/internal/db"
+	"postern/internal/web"
+)
+
+// MinPassword is the fewest characters in a password, and the only rule for one.
+const MinPassword = 8
+
+const (
+	// One of OWASP's equally strong Argon2id settings, chosen for its small memory.
+	argonKiB, argonPasses = 9216, 4
+	argonCost             = "m=%d,t=%d,p=1"
+
+	lanePatience = 5 * time.Second
+)
+
+// lane bounds how many hashes are computed at once, and so their memory.
+type lane chan struct{}
+
+// derive returns a hash in PHC form. The password is normalised, because
+// keyboards differ in how they compose accents.
+func (l lane) derive(ctx context.Context, password string, salt []byte, kib, passes uint32) (string, error) {
+	select {
+	case l <- struct{}{}:
+		defer func() { <-l }()
+	case <-time.After(lanePatience):
+		return "", web.ErrRateLimited.After(lanePatience)
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	key := argon2.IDKey([]byte(norm.NFKC.String(password)), salt, passes, kib, 1, 32)
+	encode := base64.RawStdEncoding.EncodeToString
+	return fmt.Sprintf("$argon2id$v=%d$"+argonCost+"$%s$%s", argon2.Version, kib, passes, encode(salt), encode(key)), nil
+}
+
+func (l lane) hash(ctx context.Context, password string) (string, error) {
+	if utf8.RuneCountInString(password) < MinPassword {
+		return "", ErrShortPassword
+	}
+	salt := make([]byte, 16)
+	rand.Read(salt)
+	return l.derive(ctx, password, salt, argonKiB, argonPasses)
+}
+
+// matches takes as long for the empty hash of an unknown user as for a real one.
+func (l lane) matches(ctx context.Context, stored, password string) (bool, error) {
+	var salt []byte
+	var kib, passes uint32 = argonKiB, argonPasses
+	if parts := strings.Split(stored, "$"); len(parts) == 6 {
+		// A damaged hash matches no password, whatever is read from it.
+		_, _ = fmt.Sscanf(parts[3], argonCost, &kib, &passes)
+		salt, _ = base64.RawStdEncoding.DecodeString(parts[4])
+	}
+	derived, err := l.derive(ctx, password, salt, kib, passes)
+	return err == nil && subtle.ConstantTimeCompare([]byte(derived), []byte(stored)) == 1, err
+}
+
+// Confirm checks the password of a signed-in user before a weighty action. It
+// returns ErrWrongPassword, or a rate limit after too many of those.
+func (s *Store) Confirm(ctx context.Context, user User, password string) error {
+	if err := s.throttle.confirmations.Allow(user.ID); err != nil {
+		return err
+	}
+	row, err := findByID(ctx, s.db, user.ID)
+	if err != nil {
+		return err
+	}
+	right, err := s.staff.matches(ctx, row.Password, password)
+	if err != nil {
+		return err
+	}
+	if !right {
+		return ErrWrongPassword
+	}
+	refund(s.throttle.confirmations, user.ID)
+	return nil
+}
+
+// SetPassword replaces a user's password and ends all their sessions, except the
+// one whose token is keep.
+func (s *Store) SetPassword(ctx context.Context, actor, name, password, keep string) error {
+	hash, err := s.staff.hash(ctx, password)
+	if err != nil {
+		return err
+	}
+	return s.change(ctx, audit.Entry{Actor: actor, Action: "user.password"}, name, func(tx *db.Tx, user userRow) error {
+		if _, err := tx.Exec(ctx, `UPDATE users SET password = $1 WHERE id = $2`, hash, user.ID); err != nil {
+			return err
+		}
+		return endSessions(ctx, tx, user.ID, keep)
+	})
+}

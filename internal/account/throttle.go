@@ -1,0 +1,69 @@
+package account
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"postern/internal/web"
+)
+
+// throttle counts wrong guesses. A try is counted before it is checked, so that
+// racing ones cannot pass the limit, and refunded if it was right.
+//
+// No count that a stranger can raise is kept by name: that would let anyone
+// lock a user out.
+type throttle struct {
+	networks      *web.Limiter // passwords from an IPv4 address or an IPv6 /64
+	allocations   *web.Limiter // passwords from an IPv6 /48
+	browsers      *web.Limiter // passwords from the browsers that a user has signed in with
+	confirmations *web.Limiter // passwords from a user's sessions
+	codes         *web.Limiter // second factors for a user
+}
+
+func newThrottle() throttle {
+	return throttle{
+		networks:      web.NewLimiter(10, 5*time.Minute),
+		allocations:   web.NewLimiter(50, 5*time.Minute),
+		browsers:      web.NewLimiter(10, 5*time.Minute),
+		confirmations: web.NewLimiter(10, 5*time.Minute),
+		codes:         web.NewLimiter(10, 30*time.Minute),
+	}
+}
+
+// admit counts an attempt. It returns the lane to hash in, and the refund.
+func (s *Store) admit(ctx context.Context, a Attempt) (lane, func(), error) {
+	t := s.throttle
+	if a.Browser != "" {
+		mark, err := s.browserMark(ctx, a.Name)
+		if err != nil {
+			return nil, nil, err
+		}
+		if hmac.Equal([]byte(mark), []byte(a.Browser)) && t.browsers.Allow(mark) == nil {
+			return s.staff, func() { refund(t.browsers, mark) }, nil
+		}
+	}
+	wide, _ := a.From.Address.Prefix(min(a.From.Address.BitLen(), 48))
+	network, allocation := a.From.Network().String(), wide.String()
+	if err := t.networks.Allow(network); err != nil {
+		return nil, nil, err
+	}
+	forgive := func() {
+		refund(t.networks, network)
+		refund(t.allocations, allocation)
+	}
+	return s.strangers, forgive, t.allocations.Allow(allocation)
+}
+
+// browserMark is what a browser keeps to show that it has signed in under a name.
+func (s *Store) browserMark(ctx context.Context, name string) (string, error) {
+	key, err := s.db.Secret(ctx, "known-browser")
+	if err != nil {
+		return "", err
+	}
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(nameKey(name)))
+	return hex.EncodeToString(mac.Sum(nil)), nil
+}
