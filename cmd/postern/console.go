@@ -1,7 +1,21 @@
 package main
 
-import "context"
+import (
+	"context"
 
-type consoleParts struct{}
+	"postern/internal/account"
+	"postern/ui/console"
+)
 
-func (s *server) mountConsole(context.Context) error { return nil }
+type consoleParts struct {
+	accounts *account.Store
+	console  *console.Console
+}
+
+func (s *server) mountConsole(context.Context) error {
+	s.accounts = account.New(s.db, s.now)
+	s.console = console.New(s.app, console.Options{
+		Base: s.settings.Base, Sites: s.settings.Sites, Sessions: s.accounts, Log: s.log, Now: s.now,
+	})
+	return nil
+}
