@@ -60,7 +60,7 @@ func (t Tool) Classify(arguments map[string]any, permitted Patterns) Effect {
 		for _, d := range found {
 			handling, exception := t.handling(name, d)
 			handlings = append(handlings, handling)
-			if addressed {
+			if addressed || !handling.ReadOnly {
 				effect.Destinations = append(effect.Destinations, d)
 			}
 			if exception {

@@ -23,12 +23,13 @@ import (
 
 const (
 	// Patience is how long a session may last.
-	Patience = 45 * time.Second
+	Patience = 25 * time.Second
 	// MaxResult is the most text that one call may return.
 	MaxResult = 256 << 10
 
 	maxResponse = 4 << 20
 	maxTools    = 2000
+	minSecret   = 8 // a shorter header value is no secret, and removing it would garble results
 )
 
 // The errors are fixed sentences, because the SDK's quote the server.
@@ -182,7 +183,7 @@ func textOf(answer *mcp.CallToolResult) string {
 // redact removes the credentials from the words of a server that echoes them.
 func (s *Server) redact(text string) string {
 	for _, value := range s.Headers {
-		if secret := value[strings.LastIndexByte(value, ' ')+1:]; secret != "" {
+		if secret := value[strings.LastIndexByte(value, ' ')+1:]; len(secret) >= minSecret {
 			quoted, _ := json.Marshal(secret)
 			text = strings.NewReplacer(secret, "[credential]", strings.Trim(string(quoted), `"`), "[credential]").Replace(text)
 		}
