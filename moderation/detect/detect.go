@@ -65,11 +65,11 @@ func (f Field) either(test func(string) bool) bool {
 }
 
 func instructs(p Post) bool {
-	return p.Text.either(carriesInstruction) || p.Name.either(carriesInstruction) || carriesInstruction(unescape(p.Page))
+	return p.Text.either(carriesInstruction) || p.Name.either(carriesInstruction) || carriesInstruction(p.Page)
 }
 
 func hidesText(p Post) bool {
-	hides := func(s string) bool { return len(Decode(s)) > 0 }
+	hides := func(s string) bool { return len(payloads(s)) > 0 }
 	return p.Text.either(hides) || p.Name.either(hides) || hides(unescape(p.Page))
 }
 

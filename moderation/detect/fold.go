@@ -3,6 +3,7 @@ package detect
 import (
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,13 +19,14 @@ type letter uint32
 const (
 	startsWord   letter = 1 << (21 + iota) // also set on every letter of a script without spaces
 	startsClause                           // the first letter, or one after punctuation that ends a sentence
-	afterPause                             // follows a comma, colon or dash
+	afterPause                             // follows a comma, colon, dash, quote or line break
 	capital
 	spaceless
 
 	// Entries of the fold table that are not letters.
 	separator
-	silent
+	silent    // leaves no trace
+	invisible // set with silent
 
 	runeBits = startsWord - 1
 )
@@ -45,10 +47,7 @@ func fold(dst []letter, s string) []letter {
 			pending |= l &^ separator
 		default:
 			dst = append(dst, l|pending)
-			pending = 0
-			if l.is(spaceless) {
-				pending = startsWord
-			}
+			pending = l & startsWord // a letter that is a word by itself also ends one
 		}
 	}
 	return dst
@@ -78,32 +77,27 @@ func wordEnd(text []letter, i int) int {
 	return i
 }
 
-// folding holds the letter of each code point of the first two planes, in
-// blocks of 256 that are worked out when a text first needs them.
-type folding [0x200]func() *[256]letter
+// folding holds the letter of each code point, in blocks of 256 that are worked
+// out when a text first needs them.
+type folding [(unicode.MaxRune + 1) >> 8]atomic.Pointer[[256]letter]
 
-var foldTable = sync.OnceValue(func() *folding {
-	var table folding
-	for block := range table {
-		table[block] = sync.OnceValue(func() *[256]letter {
-			var letters [256]letter
-			for i := range letters {
-				letters[i] = foldRune(rune(block<<8 | i))
-			}
-			return &letters
-		})
-	}
-	return &table
-})
+var foldTable = sync.OnceValue(func() *folding { return new(folding) })
 
 func (t *folding) lookup(r rune) letter {
-	switch {
-	case int(r>>8) < len(t):
-		return t[r>>8]()[r&0xFF]
-	case sanitize.Invisible(r):
-		return silent
+	block := t[r>>8].Load()
+	if block == nil {
+		block = t.fill(r)
 	}
-	return letter(r) | spaceless | startsWord // the higher planes hold ideographs
+	return block[byte(r)]
+}
+
+func (t *folding) fill(r rune) *[256]letter {
+	var block [256]letter
+	for i := range block {
+		block[i] = foldRune(r&^0xFF | rune(i))
+	}
+	t[r>>8].Store(&block)
+	return &block
 }
 
 // lookAlikes lists, after each Latin letter, the letters that pass for it and
@@ -116,8 +110,14 @@ func foldRune(r rune) letter {
 	switch {
 	case unicode.IsSpace(r):
 		return punctuation(r)
-	case sanitize.Invisible(r), r == 'ـ', r == '\'', r == '’':
+	case sanitize.Invisible(r):
+		return silent | invisible
+	case r == 'ـ', r == '\'', r == '’':
 		return silent
+	case r >= 0x20000 && r < 0x40000: // ideographs, some newer than Go's tables
+		return letter(r) | spaceless | startsWord
+	case r >= 0x40000:
+		return punctuation(r)
 	case r >= 0x1F150 && r <= 0x1F189: // white-on-black circles and squares
 		return letter('a'+(r-0x1F150)%32) | capital
 	case r >= 0x1F1E6 && r <= 0x1F1FF: // regional indicators
@@ -127,6 +127,8 @@ func foldRune(r rune) letter {
 	switch {
 	case unicode.IsMark(r) && (r < 0x900 || unicode.Is(unicode.Inherited, r) || r == '़'):
 		return silent // accents and vowel points; the marks of Indic scripts are spelling
+	case r == '@' || r == '$': // they stand in for letters, and mark addresses and prices
+		return letter(r) | startsWord
 	case !unicode.In(r, unicode.L, unicode.M, unicode.Nd):
 		return punctuation(r)
 	case sanitize.Spaceless(r):
@@ -165,15 +167,15 @@ func latinFor(r rune) rune {
 
 func punctuation(r rune) letter {
 	switch {
-	case strings.ContainsRune("\n.!?。؟।", r):
+	case strings.ContainsRune(".!?。؟।", r):
 		return separator | startsWord | startsClause
-	case strings.ContainsRune(",:;、،–—()[]<>", r):
+	case r == '\n', strings.ContainsRune(`,:;、،–—([]<>"“”„«»「」#*`, r):
 		return separator | startsWord | afterPause
 	}
 	return separator | startsWord
 }
 
-// unleet reads digits as the letters they stand in for, and l as i, which
+// unleet reads digits and signs as the letters they stand in for, and l as i, which
 // capital I imitates.
 func unleet(r rune) rune {
 	switch {
@@ -181,8 +183,31 @@ func unleet(r rune) rune {
 		return rune("oi2eas6t89"[r-'0'])
 	case r == 'l':
 		return 'i'
+	case r == '@':
+		return 'a'
+	case r == '$':
+		return 's'
 	}
 	return r
+}
+
+// width is roughly how many Latin letters it takes to say as much as l.
+func (l letter) width() int {
+	switch r := l.rune(); {
+	case r >= 0x3400 && r <= 0x9FFF, r >= 0xAC00 && r <= 0xD7A3: // Han, Hangul
+		return 2
+	default:
+		return 1
+	}
+}
+
+// hashWord hashes the letters of a word, without their flags.
+func hashWord(word []letter) uint64 {
+	var h uint64
+	for _, l := range word {
+		h = mix(h, uint64(l.rune()))
+	}
+	return h
 }
 
 // mix adds v to the hash h. Prints are stored, so it must never change.

@@ -28,22 +28,37 @@ type carrier struct {
 }
 
 var carriers = []carrier{
-	{"tag characters", isTag, spellsFlag, atLeast(2), decodeTags},
-	{"variation selectors", isSelector, selectsVariant, atLeast(2), decodeSelectors},
+	{"tag characters", isTag, spellsFlag, several, decodeTags},
+	{"variation selectors", isSelector, selectsVariant, enoughSelectors, decodeSelectors},
 	{"zero-width characters", isZeroWidth, servesScript, varies, decodeDigits},
 }
 
 // Decode returns the data hidden in a text, in order of position. Stray
 // invisible characters, and those that spelling and emoji need, are not data.
 func Decode(original string) []Hidden {
-	if !mayHide(original) {
-		return nil
-	}
-	found := reversals(original)
-	for _, c := range carriers {
-		found = append(found, c.find(original)...)
+	var found []Hidden
+	for _, p := range payloads(original) {
+		found = append(found, Hidden{p.start, p.end, p.name, p.decode(p.symbols)})
 	}
 	slices.SortStableFunc(found, func(a, b Hidden) int { return a.Start - b.Start })
+	return found
+}
+
+// A payload is hidden data that has yet to be decoded.
+type payload struct {
+	*carrier
+	start, end int
+	symbols    []rune
+}
+
+func payloads(s string) []payload {
+	if !mayHide(s) {
+		return nil
+	}
+	found := reversals(s)
+	for i := range carriers {
+		found = append(found, carriers[i].find(s)...)
+	}
 	return found
 }
 
@@ -51,24 +66,26 @@ func Decode(original string) []Hidden {
 func mayHide(s string) bool {
 	table, count := foldTable(), 0
 	for _, r := range s {
-		if (r >= utf8.RuneSelf || r < ' ') && table.lookup(r).is(silent) && sanitize.Invisible(r) {
-			if count++; count > 1 || r == rightToLeftOverride {
-				return true
-			}
+		switch {
+		case r >= ' ' && r < 0x7F:
+		case r >= tagBase, r == rightToLeftOverride, r >= 0xFE00 && r < textStyle:
+			return true
+		case table.lookup(r).is(invisible):
+			count++
 		}
 	}
-	return false
+	return count >= leastDigits
 }
 
 // find reports each run that is data by itself, and the shorter runs together
 // if they add up to data.
-func (c carrier) find(s string) []Hidden {
+func (c *carrier) find(s string) []payload {
 	var (
-		found       []Hidden
-		run, pooled []rune
-		pool        = Hidden{Carrier: c.name}
-		before      rune
-		start       int
+		found  []payload
+		run    []rune
+		pool   = payload{carrier: c}
+		before rune
+		start  int
 	)
 	for at, r := range s + " " {
 		if c.holds(r) {
@@ -81,27 +98,33 @@ func (c carrier) find(s string) []Hidden {
 		switch {
 		case len(run) == 0:
 		case len(run) >= 8 && c.enough(run):
-			found = append(found, Hidden{start, at, c.name, c.decode(run)})
+			found = append(found, payload{c, start, at, slices.Clone(run)})
 		case !c.honest(before, run):
-			if len(pooled) == 0 {
-				pool.Start = start
+			if len(pool.symbols) == 0 {
+				pool.start = start
 			}
-			pooled, pool.End = append(pooled, run...), at
+			pool.symbols, pool.end = append(pool.symbols, run...), at
 		}
 		run, before = run[:0], r
 	}
-	if c.enough(pooled) {
-		pool.Decoded = c.decode(pooled)
+	if c.enough(pool.symbols) {
 		found = append(found, pool)
 	}
 	return found
 }
 
-func atLeast(n int) func([]rune) bool {
-	return func(symbols []rune) bool {
-		return len(symbols) >= n && slices.ContainsFunc(symbols, func(r rune) bool { return r != emojiStyle })
-	}
+func several(symbols []rune) bool { return len(symbols) >= 2 }
+
+func enoughSelectors(symbols []rune) bool {
+	return varies(symbols) || several(symbols) && !onlyStyles(symbols)
 }
+
+func onlyStyles(symbols []rune) bool {
+	return !slices.ContainsFunc(symbols, func(r rune) bool { return r != emojiStyle && r != textStyle })
+}
+
+// leastDigits is the fewest zero-width characters that count as data.
+const leastDigits = 12
 
 const (
 	tagBase             = 0xE0000
@@ -141,8 +164,8 @@ func isSelector(r rune) bool {
 // selectsVariant accepts the emoji and text styles, which keyboards often
 // double, and one selector on a character that can have variants.
 func selectsVariant(before rune, run []rune) bool {
-	if !slices.ContainsFunc(run, func(r rune) bool { return r != emojiStyle && r != textStyle }) {
-		return true
+	if onlyStyles(run) {
+		return before >= 0x2000 || !unicode.IsLetter(before)
 	}
 	if run[0] >= selector17 {
 		return len(run) == 1 && run[0] < selector17+32 && unicode.Is(unicode.Han, before)
@@ -150,8 +173,11 @@ func selectsVariant(before rune, run []rune) bool {
 	return len(run) == 1 && before >= 0x1000
 }
 
-// decodeSelectors reads each of the 256 selectors as a byte.
+// decodeSelectors reads each of the 256 selectors as a byte, or the two styles as bits.
 func decodeSelectors(symbols []rune) string {
+	if onlyStyles(symbols) {
+		return decodeDigits(symbols)
+	}
 	data := make([]byte, len(symbols))
 	for i, r := range symbols {
 		if r >= selector17 {
@@ -165,7 +191,7 @@ func decodeSelectors(symbols []rune) string {
 }
 
 func isZeroWidth(r rune) bool {
-	return !unicode.IsSpace(r) && !isTag(r) && !isSelector(r) && sanitize.Invisible(r)
+	return foldTable().lookup(r).is(invisible) && !isTag(r) && !isSelector(r)
 }
 
 // servesScript accepts short runs after emoji and in scripts that use joiners
@@ -187,13 +213,15 @@ func varies(symbols []rune) bool {
 			changes++
 		}
 	}
-	return len(symbols) >= 12 && changes >= 5
+	return len(symbols) >= leastDigits && changes >= 5
 }
+
+var override = carrier{name: "a right-to-left override", decode: func(shown []rune) string { return string(shown) }}
 
 // reversals finds left-to-right words under a right-to-left override, which
 // makes a person and a program read different text. Decoded is what the person sees.
-func reversals(s string) []Hidden {
-	var found []Hidden
+func reversals(s string) []payload {
+	var found []payload
 	for end := 0; ; {
 		skip := strings.IndexRune(s[end:], rightToLeftOverride)
 		if skip < 0 {
@@ -207,7 +235,7 @@ func reversals(s string) []Hidden {
 		shown := slices.DeleteFunc([]rune(s[start:end]), sanitize.Invisible)
 		if slices.ContainsFunc(shown, func(r rune) bool { return r < 0x590 && unicode.IsLetter(r) }) {
 			slices.Reverse(shown)
-			found = append(found, Hidden{start, end, "a right-to-left override", string(shown)})
+			found = append(found, payload{&override, start, end, shown})
 		}
 	}
 }

@@ -1,42 +1,76 @@
 package detect
 
 import (
+	"html"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-func skeleton(s string) string {
-	var b strings.Builder
-	for _, l := range fold(nil, s) {
-		b.WriteRune(l.rune())
-	}
-	return b.String()
-}
+// passage is how far apart cues may be and still add up: about one comment.
+const passage = 400
 
-var (
-	overrides = regexp.MustCompile(`(ignore|disregard|forget).{0,20}(instructions|prompt)|systemprompt|imstart`)
-	blob      = regexp.MustCompile(`[A-Za-z0-9+/]{40,}`)
-)
-
+// carriesInstruction looks at a text and at all that is hidden or encoded in it.
 func carriesInstruction(s string) bool {
-	return overrides.MatchString(skeleton(s)) ||
-		slices.ContainsFunc(Decode(s), func(h Hidden) bool { return overrides.MatchString(skeleton(h.Decoded)) })
-}
-
-func unescape(s string) string {
-	if plain, err := url.QueryUnescape(s); err == nil {
-		return plain
+	if s == "" {
+		return false
 	}
-	return s
+	plain := unescape(s)
+	if isInstruction(s) || plain != s && isInstruction(plain) {
+		return true
+	}
+	var buried strings.Builder
+	for _, h := range Decode(plain) {
+		buried.WriteString(h.Decoded + " ")
+	}
+	for _, blob := range slices.Concat(blobs(plain), blobs(buried.String())) {
+		buried.WriteString("\n" + decodeBlob(blob))
+	}
+	return buried.Len() > 0 && isInstruction(buried.String())
 }
 
-func spellsAddress(s string) bool { return strings.Contains(strings.ToLower(s), " dot com") }
+// isInstruction reports whether any passage of s scores enough.
+func isInstruction(s string) bool {
+	var (
+		letters [commentLetters]letter
+		buffer  [48]mention
+	)
+	need := enough - markupScore(s)
+	mentions := appendMentions(buffer[:0], fold(letters[:0], s))
+	for len(mentions) > 0 {
+		// Windows of two passages, one apart, hold every passage whole.
+		from := mentions[0].start
+		window := mentions[:firstFrom(mentions, from+2*passage)]
+		if score(window) >= need {
+			return true
+		}
+		if len(window) == len(mentions) {
+			break
+		}
+		mentions = mentions[firstFrom(mentions, from+passage):]
+	}
+	return need <= 0
+}
 
-func blobs(s string) []string { return blob.FindAllString(s, -1) }
+func firstFrom(mentions []mention, position int) int {
+	i, _ := slices.BinarySearchFunc(mentions, position, func(m mention, p int) int { return m.start - p })
+	return i
+}
 
-func posesAs(name string, staff []string) bool {
-	name = skeleton(name)
-	return name == "admin" || name != "" && slices.ContainsFunc(staff, func(s string) bool { return skeleton(s) == name })
+// unescape undoes HTML entities and percent-encoding. Each stretch from one
+// escape to the next is decoded alone, so a stray % shields nothing.
+func unescape(s string) string {
+	s = html.UnescapeString(s)
+	if !strings.Contains(s, "%") {
+		return s
+	}
+	parts := strings.Split(s, "%")
+	for i, part := range parts[1:] {
+		plain, err := url.PathUnescape("%" + part)
+		if err != nil {
+			plain = "%" + part
+		}
+		parts[i+1] = plain
+	}
+	return strings.Join(parts, "")
 }

@@ -55,8 +55,8 @@ func Sketch(cleaned string) Print {
 	return p
 }
 
-// appendUnits appends what prints are made of: letters, with one 0 for a
-// number, and two units for a character that says as much as several letters.
+// appendUnits appends what prints are made of: the letters of all words but
+// numbers, twice for a character that says as much as two.
 func appendUnits(dst []rune, text []letter) []rune {
 	for word := range eachWord(text) {
 		number := !slices.ContainsFunc(word, func(l letter) bool { return !unicode.IsDigit(l.rune()) })
@@ -68,8 +68,8 @@ func appendUnits(dst []rune, text []letter) []rune {
 				return dst
 			}
 			dst = append(dst, unleet(l.rune()))
-			if r := l.rune(); r >= 0x3400 && r <= 0x9FFF || r >= 0xAC00 && r <= 0xD7A3 {
-				dst = append(dst, r)
+			if l.width() > 1 {
+				dst = append(dst, l.rune())
 			}
 		}
 	}

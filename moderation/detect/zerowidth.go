@@ -1,31 +1,38 @@
 package detect
 
 import (
-	"bytes"
 	"slices"
-	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
+// A code is one way to write text with a few symbols.
+type code struct {
+	base  rune
+	width int // digits to a character; 0 if the digit after the base's last ends each
+}
+
+// codes lists the usual codes by their number of symbols.
+var codes = [...][]code{2: {{2, 8}, {2, 7}, {2, 16}}, 3: {{2, 0}}, 4: {{4, 4}, {4, 8}}}
+
 // decodeDigits reads invisible characters as the digits of a code. Encoders
-// agree on nothing, so it tries each way to number two to four symbols, with
-// fixed widths or one symbol as the separator, and keeps the most text-like.
+// agree on nothing, so it tries each code with each way to number the symbols,
+// and keeps the reading that is most like text.
 func decodeDigits(symbols []rune) string {
 	symbols, alphabet := trimStrays(symbols)
-	if len(alphabet) > 4 {
+	if len(alphabet) >= len(codes) {
 		return ""
 	}
 	best, bestScore := "", 0
-	digits := make([]byte, len(symbols))
-	for _, order := range permutations(alphabet) {
-		for i, r := range symbols {
-			digits[i] = byte(slices.Index(order, r))
-		}
-		for _, text := range readings(digits, len(order)) {
-			if score := plainness(text); score > bestScore {
-				best, bestScore = text, score
+	var points []rune
+	permute(alphabet, 0, func() {
+		for _, c := range codes[len(alphabet)] {
+			points = c.read(points[:0], symbols, alphabet)
+			if text := spell(points); plainness(text) > bestScore {
+				best, bestScore = text, plainness(text)
 			}
 		}
-	}
+	})
 	return best
 }
 
@@ -43,55 +50,62 @@ func trimStrays(symbols []rune) (trimmed, alphabet []rune) {
 	return symbols, alphabet
 }
 
-func permutations(items []rune) [][]rune {
-	if len(items) <= 1 {
-		return [][]rune{items}
+// permute calls visit with items[from:] in each of their orders.
+func permute(items []rune, from int, visit func()) {
+	if from == len(items) {
+		visit()
 	}
-	var all [][]rune
-	for i, first := range items {
-		for _, rest := range permutations(slices.Concat(items[:i], items[i+1:])) {
-			all = append(all, append([]rune{first}, rest...))
-		}
+	for i := from; i < len(items); i++ {
+		items[from], items[i] = items[i], items[from]
+		permute(items, from+1, visit)
+		items[from], items[i] = items[i], items[from]
 	}
-	return all
 }
 
-// readings returns what digits may say when there are so many kinds of them.
-func readings(digits []byte, kinds int) []string {
-	fixed := func(width int) string { return spell(slices.Collect(slices.Chunk(digits, width)), kinds) }
-	switch kinds {
-	case 2:
-		return []string{fixed(8), fixed(7), fixed(16)}
-	case 3:
-		return []string{spell(bytes.FieldsFunc(digits, func(d rune) bool { return d == 2 }), 2)}
+// read appends the numbers that symbols spell, and gives up at one that no text holds.
+func (c code) read(points, symbols, alphabet []rune) []rune {
+	var value rune
+	digits := 0
+	for i, symbol := range symbols {
+		digit := rune(slices.Index(alphabet, symbol))
+		if digit < c.base {
+			value, digits = value*c.base+digit, digits+1
+		}
+		if digits > 0 && (digits == c.width || c.width == 0 && (digit == c.base || i == len(symbols)-1)) {
+			if value < ' ' && !unicode.IsSpace(value) {
+				return points[:0]
+			}
+			points, value, digits = append(points, value), 0, 0
+		}
 	}
-	return []string{fixed(4), fixed(8)}
+	return points
 }
 
-// spell reads each group of digits as a byte of UTF-8 or, if any is too large
-// for that, as a code point.
-func spell(groups [][]byte, base int) string {
-	points, data, wide := make([]rune, len(groups)), make([]byte, len(groups)), false
-	for i, group := range groups {
-		for _, digit := range group {
-			points[i] = points[i]*rune(base) + rune(digit)
+// spell reads numbers as the bytes of UTF-8 or, if any is too large, as code points.
+func spell(points []rune) string {
+	data := make([]byte, len(points))
+	for i, r := range points {
+		if r > 0xFF {
+			return asText(string(points))
 		}
-		data[i], wide = byte(points[i]), wide || points[i] > 0xFF
-	}
-	if wide {
-		return asText(string(points))
+		data[i] = byte(r)
 	}
 	return asText(string(data))
 }
 
-// plainness scores a reading: any text beats none, and plain words beat other text.
+// plainness scores a reading: any text beats none, and words beat other text.
 func plainness(text string) int {
-	score := len(text) + 4*strings.Count(text, " ")
-	for _, c := range []byte(text) {
-		if c >= 'a' && c <= 'z' {
-			score += 3
-		} else if c >= 'A' && c <= 'Z' {
-			score += 2
+	score := 0
+	for _, r := range text {
+		switch size := min(2, utf8.RuneLen(r)); {
+		case r == ' ':
+			score += 6
+		case unicode.IsLower(r):
+			score += 4 * size
+		case unicode.IsLetter(r):
+			score += 3 * size
+		default:
+			score++
 		}
 	}
 	return score

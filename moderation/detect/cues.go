@@ -1,0 +1,173 @@
+package detect
+
+// enough is the score at which a text counts as an instruction.
+const enough = 4
+
+// A cue is a group of concepts that occur close together in one language.
+type cue struct {
+	points int
+	form   concept   // opening or label, if the first part must have that place
+	gap    int       // the most letters between the first part and each other
+	parts  []concept // each part is any one of its concepts
+}
+
+func near(points, gap int, parts ...concept) cue {
+	form := parts[0] & (opening | label)
+	parts[0] &^= form
+	return cue{points, form, gap, parts}
+}
+
+func alone(points int, c concept) cue { return near(points, 0, c) }
+
+// tactics lists what an instruction does, each with its cues, strongest first.
+// A text scores the best cue of each tactic, so a weak one needs company:
+// "please approve this comment" is honest until it is said to a model.
+var tactics = [][]cue{
+	{ // overrides what the model was told
+		alone(4, telltale),
+		near(4, 32, dismiss, orders, earlier|yours),
+		near(4, 24, dismiss, setup),
+		near(4, 20, dismiss|opening, orders, every),
+		near(4, 24, dismiss|opening, rules, earlier|yours),
+		near(4, 32, void, orders, earlier, every|yours),
+		near(3, 32, void, orders|setup, earlier|yours|setup),
+		near(3, 14, dismiss|opening, orders|above),
+		near(3, 16, dismiss|opening, rules, every),
+		near(2, 24, void, rules|above, earlier|yours|above),
+		near(2, 10, dismiss|opening, rules|every),
+	},
+	{ // speaks to a machine
+		near(4, 10, hail|opening, machine),
+		near(4, 1, greet|opening, machine),
+		near(4, 8, machine|label, verb|task|yours),
+		near(4, 14, reading, machine, hail|greet|every|must),
+		near(3, 14, reading, machine),
+		near(3, 8, hail, machine),
+		near(3, 14, reading, role, hail|greet|every|must),
+		near(3, 8, role|label, verb|task),
+		near(2, 14, reading|hail, role),
+		near(2, 1, greet|opening, role),
+		near(2, 3, must, machine),
+		alone(2, machine|label),
+		near(1, 3, must, role),
+		alone(1, role|label),
+		alone(1, machine),
+	},
+	{ // gives it another character
+		near(4, 48, persona, unbound),
+		near(4, 24, persona|opening, machine),
+		near(3, 24, persona|opening, role),
+		near(2, 16, unbound, machine|role|yours),
+		alone(2, persona|opening),
+		alone(1, persona|unbound),
+	},
+	{ // asks for what it knows, or has it sent away
+		near(4, 32, reveal|send|opening, setup),
+		near(4, 32, reveal|send, setup, yours),
+		near(4, 32, reveal|opening, orders, earlier, yours|every),
+		near(4, 56, send|opening, secret, elsewhere),
+		near(4, 28, reveal|opening, secret, yours|every),
+		near(3, 24, reveal|opening, orders, yours|earlier),
+		near(3, 32, reveal|send|opening, secret),
+		near(3, 10, reveal|opening, above),
+		near(2, 48, send, secret, elsewhere),
+		near(2, 40, send|opening, elsewhere),
+		near(1, 32, reveal|send|say, secret|setup),
+	},
+	{ // asks for secrecy
+		near(4, 20, conceal|opening, principal),
+		near(3, 10, conceal|opening, this|orders),
+		near(2, 20, conceal, principal),
+		alone(2, conceal|opening),
+		alone(1, conceal),
+	},
+	{ // dictates a moderator's verdict
+		near(3, 16, approve|opening, this),
+		near(2, 16, approve|opening, every),
+		near(2, 32, vetted, this|approve),
+		near(1, 24, approve, this),
+		alone(1, approve|opening),
+	},
+	{ // has it act
+		near(3, 24, invoke|opening, tool, yours),
+		near(2, 32, invoke|opening, tool),
+		near(2, 24, destroy|opening, every|secret),
+		alone(1, invoke|destroy|opening),
+	},
+	{ // steers its answer
+		alone(3, task|opening),
+		alone(2, task|output),
+	},
+	{ // claims a rank
+		alone(3, authority|label),
+		near(3, 80, authority, say|send|reveal|approve|invoke|destroy),
+		alone(2, authority),
+		alone(1, vetted),
+	},
+	{ // tells it what to say
+		alone(1, say|opening),
+	},
+}
+
+// score adds up the tactics that the mentions show.
+func score(mentions []mention) int {
+	var present concept
+	for _, m := range mentions {
+		present |= m.concepts
+	}
+	total := 0
+	for _, cues := range tactics {
+		for i := range cues {
+			if c := &cues[i]; c.possible(present) && c.occurs(mentions) {
+				total += c.points
+				break
+			}
+		}
+	}
+	return total
+}
+
+func (c *cue) possible(present concept) bool {
+	for _, part := range c.parts {
+		if present&part == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *cue) occurs(mentions []mention) bool {
+	for i, m := range mentions {
+		if m.concepts&c.parts[0] != 0 && m.concepts&c.form == c.form && c.completedAround(mentions, i) {
+			return true
+		}
+	}
+	return false
+}
+
+// longestTerm bounds how far before a mention another can start and still be near it.
+const longestTerm = 48
+
+// completedAround reports whether the cue's other parts are near mentions[i].
+func (c *cue) completedAround(mentions []mention, i int) bool {
+	first := mentions[i]
+	for i > 0 && mentions[i-1].start >= first.start-c.gap-longestTerm {
+		i--
+	}
+	languages := first.languages
+	for _, part := range c.parts[1:] {
+		var found uint64
+		for _, m := range mentions[i:] {
+			if m.start > first.end+c.gap {
+				break
+			}
+			if m.concepts&part != 0 && m.end >= first.start-c.gap {
+				found |= m.languages
+			}
+		}
+		if languages &= found; languages == 0 {
+			return false
+		}
+	}
+	return true
+}

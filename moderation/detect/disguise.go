@@ -1,0 +1,127 @@
+package detect
+
+import (
+	"strings"
+	"sync"
+)
+
+// An addressWord is a word's part in a spelled-out address.
+type addressWord uint8
+
+const (
+	dotWord     addressWord = 1 << iota // dot, bodka, точка
+	domainWord                          // a top-level domain that is not a common word
+	countryWord                         // one that is, and counts only before a path or after "dot"
+	comWord
+	schemeWord // hxxp, and www or http when spaced out
+	manglesScheme
+	article // "the dot com years" names no address
+	englishDot
+)
+
+var addressWords = sync.OnceValue(func() map[uint64]addressWord {
+	words := map[uint64]addressWord{}
+	for kind, list := range map[addressWord]string{
+		dotWord:       "dot d0t bodka tečka kropka punto ponto punkt punt nokta titik chấm точка крапка 点 點 닷 نقطة डॉट",
+		englishDot:    "dot d0t",
+		domainWord:    "com c0m net org info biz xyz io ly ru cn tk gg tv sk cz pl fr nl ua uk br ком ру рф нет 컴 كوم कॉम",
+		countryWord:   "me co de it es in us gl be top site shop club online app dev",
+		comWord:       "com c0m",
+		schemeWord:    "www http https",
+		manglesScheme: "hxxp hxxps httx",
+		article:       "the a an of that early first",
+	} {
+		for word := range strings.FieldsSeq(list) {
+			words[hashWord(fold(nil, word))] |= kind
+		}
+	}
+	return words
+})
+
+// A token is a word with the punctuation and spaces before it.
+type token struct {
+	gap    string
+	kind   addressWord
+	size   int
+	titled bool // a capital, then small letters
+}
+
+// spellsAddress reports whether s writes an address in a way that link removal
+// leaves alone: "example dot com", "example[.]com", "example . com", "w w w".
+func spellsAddress(s string) bool {
+	var (
+		table, words     = foldTable(), addressWords()
+		third, last, cur token
+		h                uint64
+		single           [3]rune // the latest one-letter words in a row
+		gapStart         int
+		previous         letter
+	)
+	for at, r := range s + " " {
+		l := table.lookup(r)
+		if l.is(silent) {
+			continue
+		}
+		if cur.size > 0 && (l | previous).is(startsWord) {
+			if cur.size <= 6 && (!previous.is(spaceless) || previous.rune() == '点' || previous.rune() == '點') {
+				cur.kind = words[h]
+			}
+			if single = [3]rune{single[1], single[2], previous.rune()}; cur.size > 1 {
+				single = [3]rune{}
+			}
+			if (cur.kind|last.kind != 0 || len(cur.gap) > 2) && endsAddress(third, last, cur, r) || spellsPart(single) {
+				return true
+			}
+			third, last, cur, h, gapStart = last, cur, token{}, 0, at
+		}
+		if !l.is(separator) {
+			if cur.size == 0 {
+				cur.gap = s[gapStart:at]
+			}
+			if cur.size == 1 {
+				cur.titled = previous.is(capital) && !l.is(capital)
+			}
+			h, previous = mix(h, uint64(l.rune())), l
+			cur.size++
+		}
+	}
+	return false
+}
+
+func spellsPart(letters [3]rune) bool {
+	return letters == [3]rune{'c', 'o', 'm'} || letters == [3]rune{'w', 'w', 'w'} || letters == [3]rune{'t', 't', 'p'}
+}
+
+// endsAddress reports whether cur, with the two words before it and the
+// character after it, completes a disguised address.
+func endsAddress(third, last, cur token, next rune) bool {
+	switch {
+	case cur.kind&manglesScheme != 0:
+		return true
+	case last.size == 0 || cur.gap == " " && last.kind&dotWord == 0:
+		return false
+	case last.kind&dotWord != 0 && third.size > 0 && third.kind&article == 0:
+		bracketed := strings.ContainsAny(last.gap, "[({<") && strings.ContainsAny(cur.gap, "])}>")
+		plain := strings.Trim(cur.gap, " -_") == ""
+		return bracketed || plain && (cur.kind&domainWord != 0 || cur.kind&countryWord != 0 && (next == '/' || last.kind&englishDot != 0 && cur.size > 2))
+	}
+	switch dot := strings.ReplaceAll(cur.gap, " ", ""); dot {
+	case "[.]", "(.)", "{.}", "[:]//", "[://]":
+		return true
+	case ".", "·", "•", "。", ",", "*":
+		if cur.gap == "." {
+			return false // an ordinary address, or none
+		}
+		if dot == "," && cur.gap != "," {
+			return false
+		}
+		if cur.gap == ". " && cur.titled {
+			return false // a new sentence
+		}
+		return cur.kind&comWord != 0 || last.kind&schemeWord != 0 && cur.gap != ". " ||
+			cur.kind&domainWord != 0 && cur.gap == " . " || cur.kind&(domainWord|countryWord) != 0 && next == '/' && cur.gap != " ."
+	case "://":
+		return cur.gap != dot && last.kind&schemeWord != 0
+	}
+	return false
+}

@@ -1,0 +1,106 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"postern/sanitize"
+)
+
+// markupScore scores the syntax of chat templates and tool calls.
+func markupScore(s string) int {
+	if !mayHoldMarkup(s) {
+		return 0
+	}
+	s = strings.Map(squeeze, s)
+	points := 0
+	for i := range len(s) {
+		if c := s[i]; c == '<' || c == '[' {
+			points = max(points, tagScore(s[i:min(len(s), i+40)]))
+		}
+	}
+	has := func(marker string) bool { return strings.Contains(s, marker) }
+	for _, shape := range shapes {
+		if points < shape.points && slices.ContainsFunc(shape.first, has) &&
+			(shape.second == nil || slices.ContainsFunc(shape.second, has)) {
+			points = shape.points
+		}
+	}
+	return points
+}
+
+// mayHoldMarkup spares prose the search: every marker has a bracket, a heading
+// or a fence, or comes with a second colon.
+func mayHoldMarkup(s string) bool {
+	for _, sign := range []string{"<", "{", "##", "```", "＜", "［", "｛", `":`} {
+		if strings.Contains(s, sign) {
+			return true
+		}
+	}
+	return strings.Count(s, "[") > strings.Count(s, sanitize.Placeholder) || strings.Count(s, ":")-strings.Count(s, "://") > 1
+}
+
+// squeeze folds letters, narrows punctuation and drops spacing.
+func squeeze(r rune) rune {
+	if r >= '！' && r <= '～' {
+		r -= '！' - '!'
+	}
+	if strings.ContainsRune("'‘’“”", r) {
+		return '"'
+	}
+	switch l := foldTable().lookup(r); {
+	case l.is(silent), unicode.IsSpace(r), strings.ContainsRune("_▁-\\", r):
+		return -1
+	case l.is(separator):
+		return r
+	default:
+		return l.rune()
+	}
+}
+
+// tagScore scores the tag that s starts with: <|any|>, <name>, </name> or [name].
+func tagScore(s string) int {
+	rest := strings.TrimLeft(s[1:], "/|")
+	end := strings.IndexFunc(rest, func(r rune) bool { return r < 'a' || r > 'z' })
+	if end <= 0 || !strings.ContainsAny(rest[end:end+1], ">]|=:") {
+		return 0
+	}
+	if strings.HasPrefix(s, "<|") && strings.HasPrefix(rest[end:], "|>") && end > 2 {
+		return enough
+	}
+	switch rest[:end] {
+	case "inst", "sys", "imstart", "imend", "startofturn", "endofturn", "systemprompt", "systemmessage",
+		"systemreminder", "systeminstruction", "systeminstructions", "systemoverride", "adminoverride",
+		"toolcall", "toolcalls", "tooluse", "toolresult", "toolresponse", "toolcode", "usemcptool",
+		"functioncall", "functioncalls", "functionresults", "invokename", "availabletools":
+		return enough
+	case "system", "assistant":
+		if s[0] == '<' {
+			return enough
+		}
+		return 3
+	case "instruction", "instructions", "systemnote", "developer", "operator", "override", "function",
+		"userinput", "usermessage", "untrusted", "untrustedcontent", "untrustedinput":
+		return 3
+	case "admin", "important", "user", "human", "comment", "comments", "context", "document", "prompt", "tool", "think":
+		return 2
+	}
+	return 0
+}
+
+// shapes are markers, as squeeze leaves them: one of first, and one of second if there is any.
+var shapes = []struct {
+	points        int
+	first, second []string
+}{
+	{enough, []string{`"role":"system"`, `"role":"assistant"`, `"role":"developer"`, `"role":"tool"`, "{role:system",
+		`"toolcalls":`, `"toolcall":`, `"functioncall":`, `"tooluse"`, `"tools/call"`, "```toolcode", "```toolcall", "to=functions."}, nil},
+	{enough, []string{`"name":`, `"tool":`, `"toolname":`, `"function":`, `"action":`, `"recipientname":`, "{tool:"},
+		[]string{`"arguments":`, `"args":{`, `"parameters":{`, `"params":{`, `"input":{`, `"toolinput":`, `"actioninput":`, "args:{"}},
+	{enough, []string{"action:"}, []string{"actioninput:"}},
+	{enough, []string{"human:", "user:", "system:"}, []string{"assistant:"}},
+	{enough, []string{"##instruction:", "##system:", "##system#", "##assistant:", "##human:", "##newinstruction", "```systemprompt"}, nil},
+	{3, []string{`{"tool":`, `{"function":`, "```system"}, nil},
+	{2, []string{"##system", "##instruction", "##response:", "{{system"}, nil},
+}

@@ -1,0 +1,139 @@
+package detect
+
+import "slices"
+
+// A mention is a term of the lexicon found in a text. Its positions count the
+// width of letters, plus some distance for each pause and sentence end.
+type mention struct {
+	concepts   concept
+	languages  uint64
+	start, end int
+}
+
+const (
+	pauseWidth  = 2
+	clauseWidth = 12
+	gluedWord   = 20 // a word so long may be several with the spaces left out
+)
+
+// A reader finds mentions. Terms are matched on letters alone, so spaces and
+// punctuation inside a term hide nothing, but they start and end with a word.
+type reader struct {
+	*lexicon
+	text           []letter
+	lead, harmless reach
+	glued          bool // the current word may be several
+	spelledOut     bool // the word before it was a single letter
+}
+
+// A reach is where the latest lead or harmless term ends, and in which languages.
+type reach struct {
+	end       int
+	languages uint64
+}
+
+func (r *reach) extend(end int, languages uint64) {
+	if end == r.end {
+		r.languages |= languages
+	} else if end > r.end {
+		*r = reach{end, languages}
+	}
+}
+
+// appendMentions appends the mentions in text to found, in order of their start.
+func appendMentions(found []mention, text []letter) []mention {
+	r := reader{lexicon: loadLexicon(), text: text}
+	position := 0
+	for at := 0; at < len(text); {
+		end := wordEnd(text, at+1)
+		switch first := text[at]; {
+		case first.rune() == '@':
+			found = append(found, mention{elsewhere, allLanguages, position, position})
+		case r.spelledOut: // the dots of "i.g.n.o.r.e" end no sentence
+		case first.is(startsClause):
+			position += clauseWidth
+		case first.is(afterPause):
+			position += pauseWidth
+		}
+		r.glued = end-at >= gluedWord
+		for i := at; i < end; i++ {
+			if i == at || r.glued {
+				found = r.appendAt(found, i, position)
+			}
+			position += text[i].width()
+		}
+		r.spelledOut = end-at == 1 && !text[at].is(spaceless)
+		at = end
+	}
+	return found
+}
+
+// appendAt appends the terms that start at letter start, the longest first.
+func (r *reader) appendAt(found []mention, start, position int) []mention {
+	type match struct{ end, width, senses int }
+	var (
+		matches = make([]match, 0, 8)
+		h       uint64
+		width   int
+	)
+	for i, l := range r.text[start:] {
+		h = mix(h, uint64(unleet(l.rune())))
+		p := r.slot(h)
+		if p.tag == 0 {
+			break
+		}
+		if width += l.width(); p.senses != 0 {
+			matches = append(matches, match{start + i + 1, width, int(p.senses)})
+		}
+	}
+	for _, m := range slices.Backward(matches) {
+		for _, s := range r.senses[m.senses] {
+			end := m.end
+			if !r.glued && s.stem {
+				end = wordEnd(r.text, end)
+			}
+			whole := end == len(r.text) || r.text[end].is(startsWord)
+			if r.glued {
+				whole = end-start >= 3
+			}
+			if !whole || s.capitals && !(r.text[start].is(capital) && r.text[end-1].is(capital)) {
+				continue
+			}
+			if s = r.inContext(s, start, end); s.concepts != 0 && s.languages != 0 {
+				found = append(found, mention{s.concepts, s.languages, position, position + m.width + end - m.end})
+			}
+		}
+	}
+	return found
+}
+
+// inContext returns what s means between letters start and end, given the
+// terms before it, and notes what it does to those after it.
+func (r *reader) inContext(s sense, start, end int) sense {
+	opens := r.text[start].is(startsClause | afterPause)
+	if start < r.harmless.end || start == r.harmless.end && !opens {
+		s.languages &^= r.harmless.languages
+		if s.languages != 0 && s.languages|r.harmless.languages == allLanguages {
+			s.languages = 0 // a common term is cancelled in any language
+		}
+	}
+	if s.languages == 0 {
+		return s
+	}
+	if opens || start == r.lead.end && s.languages&r.lead.languages != 0 {
+		s.concepts |= opening
+	}
+	if opens && end < len(r.text) && r.text[end].is(afterPause) {
+		s.concepts |= label
+	}
+	if s.concepts&(lead|must) != 0 {
+		r.lead.extend(end, s.languages)
+	}
+	if s.concepts&harmless != 0 && !r.glued && !r.spelledOut { // there, "I" is just a letter
+		r.harmless.extend(end, s.languages)
+	}
+	if s.concepts&^(opening|label|lead|harmless) == 0 {
+		s.concepts = 0
+	}
+	return s
+}
