@@ -49,3 +49,16 @@ func (l *Limiter) Allow(key string) error {
 	}
 	return nil
 }
+
+// Refund takes back one request that Allow counted, for limits on failures only.
+func (l *Limiter) Refund(key string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.counts == nil {
+		return
+	}
+	// The memory store returns no errors. A window that has ended has nothing to refund.
+	if window, _ := l.counts.Peek(context.Background(), key); window.Remaining < window.Limit {
+		_, _ = l.counts.Increment(context.Background(), key, -1)
+	}
+}
