@@ -80,7 +80,7 @@ func isHost(host, after string, addressed bool) bool {
 		// ASP.NET/C# is a pair of products, asp.net/mvc a link.
 		return (top == "net" || !isProduct(name, top)) && delegated(top)
 	case !isASCII(top) || len(top) > 4 && strings.EqualFold(top[:4], "xn--"):
-		return !titleCase(top) && !shortIndicWord(name) && delegated(top)
+		return !titleCase(top) && !abbreviation(name) && delegated(top)
 	case (len(top) == 2 || use&domain != 0) && underSuffix(host):
 		return true
 	case titleCase(top) || isProduct(name, top) || (use&domain == 0 || use&codeWord != 0) && isCode(name, top, after):
@@ -115,7 +115,7 @@ func isProduct(name, top string) bool {
 func isCode(name, top, after string) bool {
 	root, _, nested := strings.Cut(name, ".")
 	_, label := cutLastLabel(name)
-	return after != "" && strings.Contains("(=`", after[:1]) ||
+	return startsWithAny(after, "(=`") ||
 		strings.Contains(label, "_") ||
 		usageOf(root)&receiver != 0 ||
 		capitalised(label) && !strings.ContainsFunc(top, unicode.IsLower) ||
@@ -129,10 +129,13 @@ func coined(label string) bool {
 	return strings.ContainsFunc(label, unicode.IsLetter) && (strings.Contains(label, "-") || unicode.IsDigit(rune(label[0])))
 }
 
-// shortIndicWord recognises the auxiliary that ends a sentence, as in "है.भारत".
-func shortIndicWord(name string) bool {
-	r, _ := utf8.DecodeRuneInString(name)
-	return indic(r) && utf8.RuneCountInString(name) <= 3
+// abbreviation recognises the short words that Indic, Thai and Lao writers put
+// before a country's name, as in "है.भारत" and in "ສປປ.ລາວ", the Lao PDR.
+func abbreviation(name string) bool {
+	_, label := cutLastLabel(name)
+	r, _ := utf8.DecodeRuneInString(label)
+	short := (indic(r) || unicode.In(r, unicode.Thai, unicode.Lao)) && utf8.RuneCountInString(label) <= 3
+	return short || strings.HasSuffix(label, "ສປປ")
 }
 
 // maxDomainBytes is more than any top-level domain has, and bounds the cost of Punycode.

@@ -84,7 +84,7 @@ func wwwIndex(word string) int {
 			continue
 		}
 		rest := word[i+4:]
-		drawl := i > 0 && strings.Contains("aeowAEOW", word[i-1:i])
+		drawl := i > 0 && startsWithAny(word[i-1:], "aeowAEOW")
 		if p, _ := first(rest); !drawl && !unspaced(p) || strings.Contains(rest, ".") {
 			return i
 		}

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // findLinks returns the edits that replace the links in s, whose survey is present.
@@ -25,68 +23,9 @@ func findLinks(s string, present property) []edit {
 	return links
 }
 
-// hasInnerSeparator reports whether s has a dot or colon with no space after it, as every link has.
-func hasInnerSeparator(s string) bool {
-	var previous property
-	for _, r := range s {
-		p := properties(r)
-		if previous.has(separator) && !p.has(invisible) && !unicode.IsSpace(r) {
-			return true
-		}
-		if !p.has(invisible) {
-			previous = p
-		}
-	}
-	return false
-}
-
-// disguises returns the edits that show s as a browser's address bar reads it:
-// variants of ASCII folded and joiners dropped. The punctuation of Chinese and
-// Japanese sentences is left as it is.
-func disguises(s string) (edits []edit) {
-	var previous rune
-	for i, r := range s {
-		p, end := properties(r), i+utf8.RuneLen(r)
-		if p.has(invisible) {
-			edits = append(edits, edit{start: i, end: end})
-			continue
-		}
-		if p.has(asciiVariant) || r == '。' || r == '｡' {
-			c := fold(s[i:])
-			next := fold(strings.TrimLeftFunc(s[end:], Invisible))
-			var inAddress bool
-			switch {
-			case r == '。' || r == '｡':
-				c, inAddress = '.', alphanumeric(previous) && alphanumeric(next) && (!unicode.IsUpper(next) || unicode.IsUpper(previous))
-			case c == '.':
-				inAddress = alphanumeric(next) || previous == 'w'
-			case c == ':' || c == '?':
-				inAddress = previous < utf8.RuneSelf && next < utf8.RuneSelf
-			default:
-				inAddress = alphanumeric(c) || strings.ContainsRune(`/\@-_=&#%+`, c)
-			}
-			if inAddress {
-				r = c
-				edits = append(edits, edit{start: i, end: end, with: string(c)})
-			}
-		}
-		previous = r
-	}
-	return edits
-}
-
-// fold returns the first character of s, as ASCII if it is a variant of that.
-func fold(s string) rune {
-	r, _ := utf8.DecodeRuneInString(s)
-	if properties(r).has(asciiVariant) {
-		if ascii := norm.NFKD.PropertiesString(s).Decomposition(); len(ascii) == 1 {
-			return rune(ascii[0])
-		}
-	}
-	return r
-}
-
 func alphanumeric(r rune) bool { return r < utf8.RuneSelf && properties(r).has(letter|digit) }
+
+func startsWithAny(s, ascii string) bool { return s != "" && strings.IndexByte(ascii, s[0]) >= 0 }
 
 // scanLinks looks for a link around each colon and dot. It reads each byte a
 // bounded number of times, because no search goes left of floor or repeats a host.
@@ -131,7 +70,7 @@ func schemeLink(s string, colon int) (start, end int) {
 		body += 2
 	case strings.EqualFold(scheme, "data"):
 		if kind := strings.TrimLeftFunc(rest, alphanumeric); !oneOf(rest[:len(rest)-len(kind)], mediaTypes) ||
-			kind == "" || !strings.Contains("/,;", kind[:1]) {
+			!startsWithAny(kind, "/,;") {
 			return 0, 0
 		}
 	case !oneOf(scheme, slashlessSchemes):
@@ -188,7 +127,7 @@ func hasPath(s string) bool {
 // tailLength returns the length of the port, path, query and fragment that start s.
 func tailLength(s string) int {
 	n := portLength(s)
-	if hasPath(s) || len(s) > n+1 && strings.Contains(`#\@?`, s[n:n+1]) && !Spaceless(fold(s[n+1:])) {
+	if hasPath(s) || len(s) > n+1 && startsWithAny(s[n:], `#\@?`) && !Spaceless(fold(s[n+1:])) {
 		n += pathLength(s[n:])
 	}
 	return n
@@ -225,7 +164,7 @@ func pathLength(s string) (length int) {
 // pathResumes reports whether the unspaced word that starts s is followed by more of an address.
 func pathResumes(s string) bool {
 	s = strings.TrimLeftFunc(s, func(r rune) bool { return unspaced(properties(r)) })
-	return len(s) > 1 && (strings.Contains("/_-=&#%", s[:1]) || s[0] == '.' && alphanumeric(rune(s[1])))
+	return len(s) > 1 && (startsWithAny(s, "/_-=&#%") || s[0] == '.' && alphanumeric(rune(s[1])))
 }
 
 // unspaced reports whether a word with such a character may touch a link.

@@ -19,7 +19,7 @@ var unchanged = []string{
 	"README.md main.py:12 libc.so run.sh Node.js app.properties my-app.zip", "I agree.It works", "i agree.it works",
 	"ASP.NET asp.net ASP.NET/C# Quartz.NET System.IO System.Net.Http java.net.Socket socket.io", "学习.net开发",
 	"logger.info Level.INFO my_log.info user.id this.app cache.top() 1.2.3.4 10.0.0.0/8 v2.0.1.dev e.g. p.s.", "icon@2x.png @user.name",
-	"awww.so cute", "面白いwww.でも", "谢谢。我爱你", "です．みんな", "Да.Москва", "यह अच्छा है.भारत में",
+	"awww.so cute", "面白いwww.でも", "谢谢。我爱你", "です．みんな", "Да.Москва", "ຢູ່ສປປ.ລາວ ສ.ປ.ປ.ລາວ", "यह अच्छा है.भारत में",
 	"JavaScript: the good parts", "JavaScript：高级", "data:5 rows", "use http:// here", "std::vector at 12:30", "a[1]/2",
 }
 

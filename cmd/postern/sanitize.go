@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -96,7 +95,7 @@ func (c sanitizeCommand) clean(line []byte, limits sanitize.Limits) (string, err
 			return "", nil
 		}
 		result, err := sanitize.Clean(string(line), limits)
-		return strings.ReplaceAll(result.Text, "\n", " "), err // a lone CR must not add a line
+		return result.Text, err
 	}
 	if !utf8.Valid(line) {
 		return "", sanitize.InvalidEncoding // the JSON decoder would let it pass as U+FFFD
