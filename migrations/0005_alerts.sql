@@ -1,4 +1,4 @@
--- What transactions append. Within a second the rows are folded into alert_tallies.
+-- What transactions append. Each second the rows are folded into alert_tallies.
 CREATE TABLE alert_events (
     id      {{.Key}},
     at      BIGINT NOT NULL,
@@ -8,32 +8,25 @@ CREATE TABLE alert_events (
     total   BIGINT NOT NULL
 );
 
--- What each channel has yet to be told: one row for each kind and site.
+-- What each channel has yet to be told.
 CREATE TABLE alert_tallies (
     channel TEXT   NOT NULL,
     kind    BIGINT NOT NULL,
     site    TEXT   NOT NULL,
-    message TEXT   NOT NULL, -- the id of the message that carries the row; empty until then
-    at      BIGINT NOT NULL, -- of the first event
+    at      BIGINT NOT NULL, -- of the first event counted
+    latest  BIGINT NOT NULL, -- when the count last grew
     signals BIGINT NOT NULL,
     total   BIGINT NOT NULL,
-    PRIMARY KEY (channel, message, kind, site)
-);
-
--- When each kind of event on each site was last seen and last told.
-CREATE TABLE alert_waves (
-    channel TEXT   NOT NULL,
-    kind    BIGINT NOT NULL,
-    site    TEXT   NOT NULL,
-    told    BIGINT NOT NULL,
+    told    BIGINT NOT NULL, -- when the count last went into a message
     PRIMARY KEY (channel, kind, site)
 );
 
--- The one message that a channel is sending, and how that is going.
+-- The one message that a channel is sending. Later events wait in the tallies.
 CREATE TABLE alert_outbox (
     channel  TEXT PRIMARY KEY,
-    message  TEXT   NOT NULL,
+    id       BIGINT NOT NULL,
     created  BIGINT NOT NULL,
+    events   TEXT   NOT NULL, -- the tallies that it carries, as JSON
     tries    BIGINT NOT NULL,
     next_try BIGINT NOT NULL, -- also the end of the sending replica's lease
     failure  TEXT   NOT NULL

@@ -1,3 +1,168 @@
 package main
 
-type userCommand struct{}
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"postern/internal/account"
+	"postern/internal/audit"
+	"postern/internal/site"
+)
+
+type userCommand struct {
+	Add       userAdd       `cmd:"" help:"Create an admin or a moderator."`
+	List      userList      `cmd:"" help:"List the users."`
+	Set       userSet       `cmd:"" help:"Change a user's role or sites."`
+	Password  userPassword  `cmd:"" aliases:"passwd,reset-password" help:"Set a new password, and sign the user out everywhere."`
+	ResetTOTP userResetTOTP `cmd:"" name:"reset-totp" help:"Turn off a user's two-step sign-in."`
+	SignOut   userSignOut   `cmd:"" help:"End all of a user's sessions."`
+	Remove    userRemove    `cmd:"" help:"Delete a user."`
+}
+
+type userName struct {
+	Name string `arg:"" help:"The name that the user signs in with."`
+}
+
+type userAdd struct {
+	userName
+	Role account.Role `required:"" env:"-" enum:"admin,moderator" placeholder:"admin|moderator" help:"A moderator decides submissions; an admin also runs the installation."`
+	Site []string     `env:"-" placeholder:"NAME" help:"Limit a moderator to these sites. Default: all."`
+	passwordInput
+}
+
+func (c *userAdd) Run(ctx context.Context, in *installation, std *stdio) error {
+	sites, err := siteNames(in.settings.Sites, c.Site)
+	if err != nil {
+		return err
+	}
+	password, err := c.read(ctx, std)
+	if err != nil {
+		return err
+	}
+	rights := account.Rights{Role: c.Role, Sites: sites}
+	user, err := account.New(in.db, in.now).Add(ctx, audit.Shell, c.Name, password, rights)
+	return confirm(std, err, "Added %s as %s.", user.Name, rights)
+}
+
+// siteNames returns the names as they are configured.
+func siteNames(sites site.Set, typed []string) ([]string, error) {
+	var names []string
+	for _, name := range typed {
+		name = strings.TrimSpace(name)
+		s, ok := sites.Lookup(name)
+		if !ok || name == "" {
+			return nil, fmt.Errorf("--site %q is not one of the sites in these settings: %s", name, strings.Join(sites.Names(), ", "))
+		}
+		names = append(names, s.Name)
+	}
+	return names, nil
+}
+
+// confirm prints a sentence unless there is an error to return.
+func confirm(std *stdio, err error, format string, args ...any) error {
+	if err == nil {
+		_, err = fmt.Fprintf(std.out, format+"\n", args...)
+	}
+	return err
+}
+
+type userList struct {
+	JSON bool `env:"-" help:"Print one object a line."`
+}
+
+func (c *userList) Run(ctx context.Context, in *installation, std *stdio) error {
+	users, err := account.New(in.db, in.now).List(ctx)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		for _, u := range users {
+			line := map[string]any{"name": u.Name, "role": u.Role, "sites": u.Sites, "totp": u.TOTP, "created": u.Created}
+			if err := json.NewEncoder(std.out).Encode(line); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tROLE\tSITES\tTWO-STEP\tADDED")
+	for _, u := range users {
+		sites, totp := "all", "off"
+		if len(u.Sites) > 0 {
+			sites = strings.Join(u.Sites, ",")
+		}
+		if u.TOTP {
+			totp = "on"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", u.Name, u.Role, sites, totp, u.Created.Format(time.DateOnly))
+	}
+	return table.Flush()
+}
+
+type userSet struct {
+	userName
+	Role     account.Role `env:"-" placeholder:"admin|moderator" help:"The new role."`
+	Site     []string     `env:"-" xor:"sites" placeholder:"NAME" help:"Limit a moderator to these sites."`
+	AllSites bool         `env:"-" xor:"sites" help:"Let a moderator work on every site."`
+}
+
+func (c *userSet) Run(ctx context.Context, in *installation, std *stdio) error {
+	if c.Role == "" && len(c.Site) == 0 && !c.AllSites {
+		return errors.New("say what to change, with --role, --site or --all-sites")
+	}
+	accounts := account.New(in.db, in.now)
+	user, err := accounts.Find(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	rights := account.Rights{Role: cmp.Or(c.Role, user.Role), Sites: user.Sites}
+	if len(c.Site) > 0 || c.AllSites || rights.Role == account.Admin {
+		if rights.Sites, err = siteNames(in.settings.Sites, c.Site); err != nil {
+			return err
+		}
+	}
+	return confirm(std, accounts.SetRights(ctx, audit.Shell, user.Name, rights), "%s is now %s.", user.Name, rights)
+}
+
+type userPassword struct {
+	userName
+	passwordInput
+}
+
+func (c *userPassword) Run(ctx context.Context, in *installation, std *stdio) error {
+	accounts := account.New(in.db, in.now)
+	user, err := accounts.Find(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	password, err := c.read(ctx, std)
+	if err != nil {
+		return err
+	}
+	return confirm(std, accounts.SetPassword(ctx, audit.Shell, user.Name, password, ""), "%s has a new password, and is signed out everywhere.", user.Name)
+}
+
+type userResetTOTP struct{ userName }
+
+func (c *userResetTOTP) Run(ctx context.Context, in *installation, std *stdio) error {
+	err := account.New(in.db, in.now).DisableTOTP(ctx, audit.Shell, c.Name, "")
+	return confirm(std, err, "%s now signs in with the password alone.", c.Name)
+}
+
+type userSignOut struct{ userName }
+
+func (c *userSignOut) Run(ctx context.Context, in *installation, std *stdio) error {
+	return confirm(std, account.New(in.db, in.now).SignOutEverywhere(ctx, audit.Shell, c.Name), "%s is signed out everywhere.", c.Name)
+}
+
+type userRemove struct{ userName }
+
+func (c *userRemove) Run(ctx context.Context, in *installation, std *stdio) error {
+	return confirm(std, account.New(in.db, in.now).Remove(ctx, audit.Shell, c.Name), "Removed %s.", c.Name)
+}
