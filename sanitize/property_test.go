@@ -36,11 +36,7 @@ func checkPromises(t reporter, text string) {
 	if again, _ := sanitize.Clean(got.Text, sanitize.Limits{}); again.Text != got.Text || again.Removed != nil {
 		fail("not idempotent")
 	}
-	chars := 0
-	for g := graphemes.FromString(got.Text); g.Next(); {
-		chars++
-	}
-	if chars != got.Chars {
+	if clusters(got.Text) != got.Chars {
 		fail("miscounted")
 	}
 
@@ -74,6 +70,13 @@ func checkPromises(t reporter, text string) {
 	if letters(kept.String()) != letters(got.Text) {
 		fail("removals do not explain the result")
 	}
+}
+
+func clusters(s string) (n int) {
+	for g := graphemes.FromString(s); g.Next(); {
+		n++
+	}
+	return n
 }
 
 // nfc is NFC without the U+034F that norm adds to long rows.
@@ -159,6 +162,9 @@ func TestEveryCodePoint(t *testing.T) {
 		}, got.Text)
 		if utf8.RuneCountInString(left) > 1 || strings.Trim(left, "\u200c\u200d\u180e") != "" {
 			t.Fatalf("%U carries %+q", r, left)
+		}
+		if got, _ := sanitize.Clean("a"+c+"a", sanitize.Limits{}); got.Chars != clusters(got.Text) {
+			t.Fatalf("the tables and the segmenter disagree on %U", r)
 		}
 		if !unicode.In(r, unicode.Co, unicode.Cn, unicode.Han) || r%64 == 0 {
 			checkPromises(t, c+c+"\u0323a"+c+"\u0301")

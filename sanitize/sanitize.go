@@ -102,6 +102,16 @@ func measure(s string) (chars, longestRun int) {
 	segmenter := graphemes.FromString("")
 	p, size := first(s)
 	for s != "" {
+		if len(s) > 1 && s[0]|s[1] < utf8.RuneSelf {
+			for ; len(s) > 1 && s[0]|s[1] < utf8.RuneSelf; s = s[1:] {
+				if run++; s[0] <= ' ' {
+					run = 0
+				}
+				chars++
+				longestRun = max(longestRun, run)
+			}
+			p, size = first(s)
+		}
 		next, nextSize := first(s[size:])
 		if (p | next).has(clusters | invisible) {
 			segmenter.SetText(s)

@@ -32,6 +32,7 @@ var rewritten = []struct{ text, want string }{
 	{"😀\u200d😀\ufe0f ❤\ufe0f\ufe0f\ufe01 葛\U000e0100", "😀😀 ❤\ufe0f 葛"},
 	{"🏴\U000e0068\U000e0069\U000e007f", "🏴"},
 	{"x" + strings.Repeat("\u0301\u200b", 40), "x" + strings.Repeat("\u0301", 8)},
+	{"x" + strings.Repeat("\u1ae1", 40), "x" + strings.Repeat("\u1ae1", 8)}, // new in Unicode 17
 	{"क" + strings.Repeat("\u093e", 40), "क" + strings.Repeat("\u093e", 8)},
 
 	{"(see https://example.org/a_(b)), ok", "(see […]), ok"},

@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 )
 
-// property is a set of facts about a code point. internal/gen assigns them.
+// property is a set of facts about a code point. generate.mjs assigns them.
 type property uint32
 
 const (
