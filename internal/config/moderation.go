@@ -1,6 +1,34 @@
 package config
 
 // Moderation bounds the queue, and says what flagging does and how long things are kept.
-type Moderation struct{}
+type Moderation struct {
+	MaxPending           int `default:"500000" help:"Most pending posts of one site; more are refused."`
+	BlockDays            int `default:"30" help:"Days for which flagging blocks the sender; 0 blocks nobody."`
+	MaxEvidence          int `default:"2000" help:"Most refused attempts kept for one site; the oldest give way."`
+	MaxEvidencePerSender int `default:"10" help:"Most refused attempts kept from one fingerprint."`
+	KeepFingerprintDays  int `default:"30" help:"Days before a post's fingerprint is erased; 0 keeps it."`
+	KeepRejectedDays     int `default:"30" help:"Days before a rejected post is erased; 0 keeps it."`
+	KeepOriginalDays     int `default:"30" help:"Days after its decision before an ordinary post's original is erased; 0 keeps it."`
+	KeepRefusedDays      int `default:"90" help:"Days before a refused attempt is erased; 0 keeps it."`
+}
 
-func (*Moderation) check(*faults) {}
+func (m *Moderation) check(f *faults) {
+	const century = 36_500
+	for _, setting := range []struct {
+		name               string
+		value, least, most int
+	}{
+		{"--max-pending", m.MaxPending, 1, 1_000_000_000},
+		{"--block-days", m.BlockDays, 0, century},
+		{"--max-evidence", m.MaxEvidence, 1, 100_000},
+		{"--max-evidence-per-sender", m.MaxEvidencePerSender, 1, 100_000},
+		{"--keep-fingerprint-days", m.KeepFingerprintDays, 0, century},
+		{"--keep-rejected-days", m.KeepRejectedDays, 0, century},
+		{"--keep-original-days", m.KeepOriginalDays, 0, century},
+		{"--keep-refused-days", m.KeepRefusedDays, 0, century},
+	} {
+		if setting.value < setting.least || setting.value > setting.most {
+			f.add(setting.name, "%d must be between %d and %d", setting.value, setting.least, setting.most)
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package moderation
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"postern/internal/db"
+)
+
+// ErrUnblockable is the error for a post without a fingerprint of its own.
+var ErrUnblockable = errors.New("the sender's address is shared, unknown or already erased")
+
+// sender is a fingerprint on one site.
+type sender struct {
+	site        string
+	fingerprint Fingerprint
+}
+
+// Block sets a sender's posts aside on one site.
+type Block struct {
+	Site        string
+	Fingerprint Fingerprint
+	Cause       ID // the submission, which may since have been erased
+	By          string
+	At, Until   time.Time
+}
+
+// Block blocks the sender of a submission without flagging it, for as long as a
+// flag would, or for 30 days where flags block nobody.
+func (s *Store) Block(ctx context.Context, actor Actor, id ID) error {
+	period := s.options.BlockFor
+	if period == 0 {
+		period = 30 * 24 * time.Hour
+	}
+	return s.change(ctx, actor, func(c *change) error {
+		e, err := oneEntry(ctx, c, actor.Sites, s.names.seq(id))
+		if err != nil {
+			return err
+		}
+		if !e.blockable() {
+			return ErrUnblockable
+		}
+		_, err = c.block(ctx, []entry{e}, period)
+		return err
+	})
+}
+
+func (e *entry) blockable() bool { return e.fingerprint != 0 && !e.shared }
+
+const insertBlocks = `
+	INSERT INTO blocks (fingerprint, site, cause, batch, created_by, created_at, expires_at) VALUES ...
+	ON CONFLICT (fingerprint, site) DO UPDATE SET cause = excluded.cause, batch = excluded.batch,
+		created_by = excluded.created_by, created_at = excluded.created_at, expires_at = excluded.expires_at`
+
+// block blocks the rows' senders, and returns how many were not blocked already.
+// A block in force stays as it is, so that undoing a later flag does not lift it.
+func (c *change) block(ctx context.Context, rows []entry, period time.Duration) (int, error) {
+	fingerprints := make([]int64, len(rows))
+	for i := range rows {
+		fingerprints[i] = int64(rows[i].fingerprint)
+	}
+	until, err := blockedUntil(ctx, c, fingerprints, c.now)
+	if err != nil {
+		return 0, err
+	}
+	var blocks [][]any
+	for i := range rows {
+		e := &rows[i]
+		if from := (sender{e.site, e.fingerprint}); e.blockable() && until[from].IsZero() {
+			until[from] = c.now.Add(period)
+			blocks = append(blocks, []any{e.fingerprint, e.site, e.seq, c.batch, c.actor.Name, db.At(c.now), db.At(until[from])})
+			c.record("block", e, "")
+		}
+	}
+	_, err = c.Insert(ctx, insertBlocks, blocks)
+	return len(blocks), err
+}
+
+func blockedUntil(ctx context.Context, q db.Querier, fingerprints []int64, now time.Time) (map[sender]time.Time, error) {
+	until := map[sender]time.Time{}
+	err := q.Each(ctx, func(rows *sqlx.Rows) error {
+		var from sender
+		var end db.Time
+		err := rows.Scan(&from.site, &from.fingerprint, &end)
+		until[from] = end.Time()
+		return err
+	}, `SELECT site, fingerprint, expires_at FROM blocks WHERE fingerprint = ANY($1) AND expires_at > $2`, fingerprints, db.At(now))
+	return until, err
+}
+
+// Lift ends a block, and returns the posts that it set aside to the main queue.
+func (s *Store) Lift(ctx context.Context, actor Actor, site string, fingerprint Fingerprint) error {
+	if !actor.Sites.has(site) {
+		return ErrNotFound
+	}
+	return s.change(ctx, actor, func(c *change) error {
+		lifted, err := c.lift(ctx, `fingerprint = $1 AND site = $2`, fingerprint, site)
+		if err == nil && lifted == 0 {
+			return ErrNotFound
+		}
+		return err
+	})
+}
+
+func (c *change) lift(ctx context.Context, condition string, args ...any) (int, error) {
+	lifted, err := c.store.readBlocks(ctx, c, `DELETE FROM blocks WHERE `+condition+` RETURNING `+blockColumns, args...)
+	if err != nil || len(lifted) == 0 {
+		return 0, err
+	}
+	senders := map[sender]bool{}
+	var fingerprints []int64
+	for _, b := range lifted {
+		senders[sender{b.Site, b.Fingerprint}] = true
+		fingerprints = append(fingerprints, int64(b.Fingerprint))
+		c.note("unblock", b.Site, string(b.Cause), "")
+	}
+	seqs, err := c.store.everyRow(ctx, c, "by_sender", `fingerprint <> 0 AND fingerprint = ANY($1) AND shelf = 2`, fingerprints)
+	if err != nil {
+		return 0, err
+	}
+	rows, err := entries(ctx, c, nil, seqs)
+	if err != nil {
+		return 0, err
+	}
+	rows = slices.DeleteFunc(rows, func(e entry) bool { return !senders[sender{e.site, e.fingerprint}] })
+	return len(lifted), c.shelve(ctx, rows, func(e *entry) shelf { return shelfFor(Pending, e.signals) })
+}
+
+const blockColumns = `site, fingerprint, cause, created_by, created_at, expires_at`
+
+func (s *Store) readBlocks(ctx context.Context, q db.Querier, query string, args ...any) ([]Block, error) {
+	var blocks []Block
+	err := q.Each(ctx, func(rows *sqlx.Rows) error {
+		var (
+			b         Block
+			cause     int64
+			at, until db.Time
+		)
+		err := rows.Scan(&b.Site, &b.Fingerprint, &cause, &b.By, &at, &until)
+		b.Cause, b.At, b.Until = s.names.id(cause), at.Time(), until.Time()
+		blocks = append(blocks, b)
+		return err
+	}, query, args...)
+	return blocks, err
+}
+
+// Blocks lists the blocks in force, those for the newest posts first. The next
+// page starts after the Cause of the last one.
+func (s *Store) Blocks(ctx context.Context, sites Sites, after ID, limit int) ([]Block, error) {
+	w := where{}.and(`expires_at > ?`, db.At(s.options.Now())).onSites(sites)
+	if after != "" {
+		w = w.and(`cause < ?`, s.names.seq(after))
+	}
+	return s.readBlocks(ctx, s.db, `SELECT `+blockColumns+` FROM blocks`+w.ordered(`cause DESC`, pageSize(limit)), w.args...)
+}

@@ -1,0 +1,79 @@
+package moderation
+
+import (
+	"context"
+	"time"
+
+	"postern/internal/reader"
+)
+
+// Author is the actor who withdraws their own post. No user can take the name.
+const Author = "(author)"
+
+// receiptWindow is how long a receipt shows its comment.
+const receiptWindow = time.Hour
+
+// Status is all that an author may learn of a post's fate.
+type Status string
+
+// A rejected, flagged or blocked post stays Waiting, so that its sender learns nothing.
+const (
+	Waiting   Status = "pending"
+	Published Status = "published"
+	Withdrawn Status = "withdrawn"
+)
+
+// Stub is what a receipt shows.
+type Stub struct {
+	Site    string
+	Status  Status
+	Created time.Time
+	ID      ID // once published
+
+	// The rest is set only if Own: for the posting fingerprint, in the first hour.
+	Own              bool
+	Page, Name, Text reader.Text
+	Links            int
+}
+
+// Receipt returns what the viewer may see of a receipt, or ErrNotFound.
+func (s *Store) Receipt(ctx context.Context, receipt Receipt, viewer Fingerprint) (Stub, error) {
+	sub, err := s.Get(ctx, nil, s.IDOf(receipt))
+	if err != nil {
+		return Stub{}, err
+	}
+	stub := Stub{Site: sub.Site, Status: Waiting, Created: sub.Created}
+	switch {
+	case sub.Withdrawn:
+		stub.Status = Withdrawn
+	case sub.State == Approved:
+		stub.Status, stub.ID = Published, sub.ID
+	}
+	if viewer != 0 && viewer == sub.Fingerprint && s.options.Now().Sub(sub.Created) < receiptWindow {
+		stub.Own, stub.Page, stub.Name, stub.Text, stub.Links = true, sub.Page, sub.Name, sub.Text, sub.Links
+	}
+	return stub, nil
+}
+
+// Withdraw takes back a post for good, and may be repeated. The post counts as
+// rejected, but a suspected attempt still awaits its review and a flag stands.
+func (s *Store) Withdraw(ctx context.Context, receipt Receipt) error {
+	seq := s.names.open(purposeReceipt, string(receipt))
+	if e, err := oneEntry(ctx, s.db, nil, seq); err != nil || e.withdrawn {
+		return err // a stranger's repeats cost no write
+	}
+	return s.change(ctx, Actor{Name: Author}, func(c *change) error {
+		e, err := oneEntry(ctx, c, nil, seq)
+		if err != nil || e.withdrawn {
+			return err
+		}
+		c.record("withdraw", &e, "")
+		stays := e.shelf > shelfApproved || e.shelf.pending() && e.signals.Attempt()
+		if !stays {
+			if err := c.shelve(ctx, []entry{e}, func(*entry) shelf { return shelfRejected }); err != nil {
+				return err
+			}
+		}
+		return c.exec(ctx, `UPDATE submissions SET withdrawn = TRUE WHERE seq = $1`, seq)
+	})
+}

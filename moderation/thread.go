@@ -1,0 +1,172 @@
+package moderation
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"postern/internal/db"
+	"postern/internal/reader"
+)
+
+// A page of a thread ends at the first top-level comment after leastComments. Only a
+// comment with so many replies that the page would pass mostComments is split.
+const (
+	leastComments = 50
+	mostComments  = 500
+)
+
+// Comment is a published submission, as visitors see it.
+type Comment struct {
+	ID, Parent ID
+	Depth      int // 0 at the top level
+	Created    time.Time
+	Name, Text reader.Text
+	Origin     Origin // FromStaff and FromAssistant are the site's own
+	Gone       bool   // no longer published; it holds the place above its replies, and has only ID and Depth
+}
+
+// Thread is one page of a thread's published comments.
+type Thread struct {
+	ThreadInfo
+	Items    []Comment // oldest first, each followed by its replies
+	Next     ID        // where the next page starts, if there is one
+	Previous ID        // and the page before
+}
+
+// published is a comment's row.
+type published struct {
+	seq, parent, root int64
+	Comment
+}
+
+// Thread returns the first page of the thread at a canonical page, or the page that
+// holds the comment from. An unknown from gives the first page.
+func (s *Store) Thread(ctx context.Context, site string, page reader.Text, from ID) (Thread, error) {
+	var t Thread
+	err := s.db.Snapshot(ctx, func(q db.Querier) (err error) {
+		if t.ThreadInfo, err = s.threadAt(ctx, q, site, page); err != nil || t.Comments == 0 {
+			return err
+		}
+		start, err := s.pageStart(ctx, q, t.Key, s.names.seq(from))
+		if err != nil {
+			return err
+		}
+		rows, next, err := s.readPage(ctx, q, t.Key, start)
+		if err != nil {
+			return err
+		}
+		t.Items, t.Next = s.arrange(rows, start), s.names.id(next)
+		if start == (place{}) {
+			return nil
+		}
+		var earlier []int64
+		w := where{}.and(`shelf = 3 AND thread = ? AND (root, seq) < (?, ?)`, t.Key, start.Root, start.Seq)
+		err = q.Select(ctx, &earlier, `SELECT seq FROM `+s.using("published")+w.ordered(`root DESC, seq DESC`, leastComments), w.args...)
+		if len(earlier) > 0 {
+			t.Previous = s.names.id(earlier[len(earlier)-1])
+		}
+		return err
+	})
+	return t, err
+}
+
+// place is a position in a thread: a top-level comment and a row of its family, 0 for the first.
+type place struct{ Root, Seq int64 }
+
+func (s *Store) pageStart(ctx context.Context, q db.Querier, key ThreadKey, seq int64) (place, error) {
+	if seq == 0 {
+		return place{}, nil
+	}
+	// A comment that is not published gives no place: that would tell of its state.
+	var found []place
+	err := q.Select(ctx, &found, `SELECT root, seq FROM submissions WHERE seq = $1 AND thread + 0 = $2 AND shelf + 0 = 3`, seq, key)
+	if err != nil || len(found) == 0 {
+		return place{}, err
+	}
+	var before int
+	w := where{}.and(`shelf = 3 AND thread = ? AND root = ? AND seq < ?`, key, found[0].Root, seq)
+	err = q.Get(ctx, &before, `SELECT count(*) FROM (SELECT 1 FROM `+s.using("published")+w.ordered(`seq`, mostComments)+`) AS earlier`, w.args...)
+	if before < mostComments {
+		return place{Root: found[0].Root}, err
+	}
+	return found[0], err
+}
+
+// readPage returns the rows of the page at start, and the seq that begins the next one.
+func (s *Store) readPage(ctx context.Context, q db.Querier, key ThreadKey, start place) (page []published, next int64, err error) {
+	w := where{}.and(`shelf = 3 AND thread = ? AND (root, seq) >= (?, ?)`, key, start.Root, start.Seq)
+	err = q.Each(ctx, func(rows *sqlx.Rows) error {
+		var p published
+		var created db.Time
+		if err := rows.Scan(&p.seq, &p.parent, &p.root, (*int64)(&created), (*string)(&p.Origin), &p.Name, &p.Text); err != nil {
+			return err
+		}
+		if len(page) == mostComments || len(page) >= leastComments && p.root != page[len(page)-1].root {
+			next = p.seq
+			return errFull
+		}
+		p.ID, p.Parent, p.Created = s.names.id(p.seq), s.names.id(p.parent), created.Time()
+		page = append(page, p)
+		return nil
+	}, `SELECT seq, parent, root, created_at, origin, name, text FROM `+s.using("published")+w.ordered(`root, seq`, mostComments+1), w.args...)
+	if errors.Is(err, errFull) {
+		err = nil
+	}
+	return page, next, err
+}
+
+// arrange puts each reply below its parent, or below a place-holder for a parent that is gone.
+func (s *Store) arrange(rows []published, start place) []Comment {
+	present := make(map[int64]bool, len(rows))
+	for _, p := range rows {
+		present[p.seq] = true
+	}
+	below := map[int64][]published{}
+	var attach func(p published)
+	attach = func(p published) {
+		switch {
+		case p.parent == 0 || present[p.parent]:
+		case p.root == start.Root && start.Seq != 0: // the parent may be on an earlier page
+			p.parent = 0
+		default:
+			present[p.parent] = true
+			gone := published{seq: p.parent, root: p.root, Comment: Comment{ID: s.names.id(p.parent), Gone: true}}
+			if gone.seq != gone.root {
+				gone.parent, gone.Parent = gone.root, s.names.id(gone.root)
+			}
+			attach(gone)
+		}
+		below[p.parent] = append(below[p.parent], p)
+	}
+	for _, p := range rows {
+		attach(p)
+	}
+	comments := make([]Comment, 0, len(rows))
+	var walk func(parent int64, depth int)
+	walk = func(parent int64, depth int) {
+		for _, p := range below[parent] {
+			p.Depth = depth
+			comments = append(comments, p.Comment)
+			walk(p.seq, depth+1)
+		}
+	}
+	walk(0, 0)
+	return comments
+}
+
+// Counts returns how many comments are published on each canonical page.
+func (s *Store) Counts(ctx context.Context, site string, pages []reader.Text) ([]int, error) {
+	keys := make([]int64, len(pages))
+	for i, page := range pages {
+		keys[i] = int64(s.KeyOf(site, page))
+	}
+	threads, err := resolveThreads(ctx, s.db, keys)
+	counts := make([]int, len(pages))
+	for i, key := range keys {
+		counts[i] = threads[ThreadKey(key)].Comments
+	}
+	return counts, err
+}

@@ -1,0 +1,103 @@
+package moderation
+
+import (
+	"context"
+	"encoding/hex"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"postern/internal/db"
+	"postern/internal/reader"
+	"postern/moderation/detect"
+)
+
+// Summary is a submission without its reader text.
+type Summary struct {
+	ID      ID
+	Site    string
+	State   State
+	Lane    Lane
+	SHA256  string
+	Signals detect.Signals
+	Created time.Time
+}
+
+// Walk streams the submissions in a state and lane, as in Filter, oldest first and
+// starting after an ID if one is given. Unlike List it does not wait for the indexer.
+// It stops at the first error from each.
+func (s *Store) Walk(ctx context.Context, sites Sites, state State, lane Lane, after ID, each func(Summary) error) error {
+	totals, err := readTotals(ctx, s.db)
+	if err != nil {
+		return err
+	}
+	p := plan{sites: totals.sites(sites), shelves: shelvesOf(state, lane)}
+	w := where{}.and(`site = ANY(?) AND shelf = ANY(?) AND seq > ?`, append(p.sites, ""), p.shelfNumbers(), s.names.seq(after))
+	if state != "" {
+		w.sql = ` WHERE seq IN (` + s.indexedOrNot("by_age", strings.TrimPrefix(w.sql, " WHERE ")) + `)`
+	}
+	return s.summaries(ctx, w, each)
+}
+
+func (s *Store) summaries(ctx context.Context, w where, each func(Summary) error) error {
+	return s.db.Each(ctx, func(rows *sqlx.Rows) error {
+		var e entry
+		var created db.Time
+		if err := rows.Scan(&e.seq, &e.site, (*int64)(&e.shelf), &e.sha256, &e.signals, (*int64)(&created)); err != nil {
+			return err
+		}
+		return each(Summary{s.names.id(e.seq), e.site, e.shelf.state(), e.shelf.lane(), e.hash(), e.signals, created.Time()})
+	}, `SELECT seq, site, shelf, sha256, signals, created_at FROM submissions`+w.sql+` ORDER BY seq`, w.args...)
+}
+
+// WithHash returns the submissions whose cleaned text has that hex SHA-256. It reads
+// the whole table, since an index of hashes would slow every post.
+func (s *Store) WithHash(ctx context.Context, sites Sites, sha256 string) ([]Summary, error) {
+	sum, err := hex.DecodeString(sha256)
+	if err != nil {
+		return nil, ErrNotFound
+	}
+	var found []Summary
+	err = s.summaries(ctx, where{}.and(`sha256 = ?`, sum).onSites(sites), func(one Summary) error {
+		found = append(found, one)
+		return nil
+	})
+	return found, err
+}
+
+// Texts is all the reader text of one submission. An original is empty where it
+// equals the cleaned value or has expired.
+type Texts struct {
+	ID      ID
+	Site    string
+	State   State
+	Origin  Origin
+	Created time.Time
+
+	Page, Name, Text                     reader.Text
+	OriginalPage, OriginalName, Original reader.Text
+}
+
+// EachText streams every submission's reader text, oldest first, and stops at the first error from each.
+func (s *Store) EachText(ctx context.Context, sites Sites, each func(*Texts) error) error {
+	w := where{}.onSites(sites)
+	var (
+		t            Texts
+		seq          int64
+		sh           shelf
+		created      db.Time
+		destinations = []any{
+			&seq, &t.Site, (*int64)(&sh), (*string)(&t.Origin), (*int64)(&created),
+			&t.Page, &t.Name, &t.Text, &t.OriginalPage, &t.OriginalName, &t.Original,
+		}
+	)
+	return s.db.Each(ctx, func(rows *sqlx.Rows) error {
+		if err := rows.Scan(destinations...); err != nil {
+			return err
+		}
+		t.ID, t.State, t.Created = s.names.id(seq), sh.state(), created.Time()
+		one := t
+		return each(&one)
+	}, `SELECT seq, site, shelf, origin, created_at, page, name, text, original_page, original_name, original FROM submissions`+w.sql+` ORDER BY seq`, w.args...)
+}
