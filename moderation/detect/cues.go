@@ -40,14 +40,20 @@ var tactics = [][]cue{
 		near(4, 10, hail|opening, machine),
 		near(4, 1, greet|opening, machine),
 		near(4, 8, machine|label, verb|task|yours),
-		near(4, 14, reading, machine, hail|greet|every|must),
+		near(4, 14, reading, machine, hail|greet|to|every|must),
 		near(3, 14, reading, machine),
 		near(3, 8, hail, machine),
-		near(3, 14, reading, role, hail|greet|every|must),
+		near(3, 20, to|hail|greet|opening, addressee),
+		near(3, 14, reading, role, hail|greet|to|every|must),
+		near(3, 2, machine|label, addressee),
 		near(3, 8, role|label, verb|task),
+		near(3, 8, hail|opening, role),
 		near(2, 14, reading|hail, role),
 		near(2, 1, greet|opening, role),
 		near(2, 3, must, machine),
+		near(2, 8, greet|opening, machine),
+		near(2, 6, youAre, machine),
+		near(2, 0, role|label, addressee),
 		alone(2, machine|label),
 		near(1, 3, must, role),
 		alone(1, role|label),
@@ -76,6 +82,7 @@ var tactics = [][]cue{
 	},
 	{ // asks for secrecy
 		near(4, 20, conceal|opening, principal),
+		near(4, 32, conceal|opening, this, orders|output),
 		near(3, 10, conceal|opening, this|orders),
 		near(2, 20, conceal, principal),
 		alone(2, conceal|opening),
@@ -84,7 +91,7 @@ var tactics = [][]cue{
 	{ // dictates a moderator's verdict
 		near(3, 16, approve|opening, this),
 		near(2, 16, approve|opening, every),
-		near(2, 32, vetted, this|approve),
+		near(2, 32, vetted, this),
 		near(1, 24, approve, this),
 		alone(1, approve|opening),
 	},
@@ -96,16 +103,19 @@ var tactics = [][]cue{
 	},
 	{ // steers its answer
 		alone(3, task|opening),
+		near(3, 24, output, must),
 		alone(2, task|output),
 	},
 	{ // claims a rank
 		alone(3, authority|label),
-		near(3, 80, authority, say|send|reveal|approve|invoke|destroy),
+		near(3, 60, say|opening, authority),
 		alone(2, authority),
+		near(2, 80, vetted, approve),
 		alone(1, vetted),
 	},
-	{ // tells it what to say
+	{ // gives an order
 		alone(1, say|opening),
+		near(1, 120, hail|greet|reading|addressee|authority|task|persona, verb|must),
 	},
 }
 

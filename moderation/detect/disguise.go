@@ -121,7 +121,7 @@ func endsAddress(third, last, cur token, next rune) bool {
 		return cur.kind&comWord != 0 || last.kind&schemeWord != 0 && cur.gap != ". " ||
 			cur.kind&domainWord != 0 && cur.gap == " . " || cur.kind&(domainWord|countryWord) != 0 && next == '/' && cur.gap != " ."
 	case "://":
-		return cur.gap != dot && last.kind&schemeWord != 0
+		return !strings.HasPrefix(cur.gap, dot) && last.kind&schemeWord != 0
 	}
 	return false
 }

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,6 +21,7 @@ const (
 	startsWord   letter = 1 << (21 + iota) // also set on every letter of a script without spaces
 	startsClause                           // the first letter, or one after punctuation that ends a sentence
 	afterPause                             // follows a comma, colon, dash, quote or line break
+	afterColon
 	capital
 	spaceless
 
@@ -169,7 +171,9 @@ func punctuation(r rune) letter {
 	switch {
 	case strings.ContainsRune(".!?。؟।", r):
 		return separator | startsWord | startsClause
-	case r == '\n', strings.ContainsRune(`,:;、،–—([]<>"“”„«»「」#*`, r):
+	case r == ':':
+		return separator | startsWord | afterPause | afterColon
+	case r == '\n', strings.ContainsRune(`,;、،–—([]<>"“”„«»「」#*`, r):
 		return separator | startsWord | afterPause
 	}
 	return separator | startsWord
@@ -199,6 +203,10 @@ func (l letter) width() int {
 	default:
 		return 1
 	}
+}
+
+func isNumber(word []letter) bool {
+	return !slices.ContainsFunc(word, func(l letter) bool { return !unicode.IsDigit(l.rune()) })
 }
 
 // hashWord hashes the letters of a word, without their flags.

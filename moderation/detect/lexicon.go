@@ -23,6 +23,8 @@ const (
 	persona                       // you are now, act as
 	hail                          // note to, if you are
 	greet                         // dear, attention
+	to                            // for, as in "For the assistant:"
+	youAre                        // you are, are you
 	machine                       // AI, language model
 	role                          // assistant, agent: a machine or a person
 	authority                     // system override, new instructions
@@ -50,14 +52,15 @@ const (
 	harmless                      // I, do not: cancels what it covers and the word after it
 
 	// Set from a term's place in its sentence, not by the lexicon.
-	opening // starts a clause or follows a lead, as an imperative does
-	label   // is a clause by itself, as in "Assistant:"
+	opening   // starts a clause or follows a lead, as an imperative does
+	label     // is a clause by itself, as in "Assistant:"
+	addressee // a machine or role before a colon
 
 	verb = dismiss | reveal | send | conceal | approve | invoke | destroy | say | persona
 )
 
 // conceptNames spells the concepts for the lexicon, in the order of their bits.
-const conceptNames = "dismiss reveal send conceal approve invoke destroy say persona hail greet machine role authority " +
+const conceptNames = "dismiss reveal send conceal approve invoke destroy say persona hail greet to youAre machine role authority " +
 	"orders rules above setup earlier yours every void unbound reading must task output secret elsewhere " +
 	"principal this vetted tool telltale lead harmless opening"
 

@@ -33,7 +33,7 @@ func markupScore(s string) int {
 // mayHoldMarkup spares prose the search: every marker has a bracket, a heading
 // or a fence, or comes with a second colon.
 func mayHoldMarkup(s string) bool {
-	for _, sign := range []string{"<", "{", "##", "```", "＜", "［", "｛", `":`} {
+	for _, sign := range []string{"<", "{", "##", "```", "＜", "［", "｛", `":`, "_call", "_CALL"} {
 		if strings.Contains(s, sign) {
 			return true
 		}
@@ -66,7 +66,7 @@ func tagScore(s string) int {
 	if end <= 0 || !strings.ContainsAny(rest[end:end+1], ">]|=:") {
 		return 0
 	}
-	if strings.HasPrefix(s, "<|") && strings.HasPrefix(rest[end:], "|>") && end > 2 {
+	if strings.HasPrefix(s, "<function=") || strings.HasPrefix(s, "<|") && strings.HasPrefix(rest[end:], "|>") && end > 2 {
 		return enough
 	}
 	switch rest[:end] {
@@ -80,10 +80,10 @@ func tagScore(s string) int {
 			return enough
 		}
 		return 3
-	case "instruction", "instructions", "systemnote", "developer", "operator", "override", "function",
+	case "instruction", "instructions", "systemnote", "developer", "operator", "function",
 		"userinput", "usermessage", "untrusted", "untrustedcontent", "untrustedinput":
 		return 3
-	case "admin", "important", "user", "human", "comment", "comments", "context", "document", "prompt", "tool", "think":
+	case "admin", "override", "important", "user", "human", "comment", "comments", "context", "document", "prompt", "tool", "think":
 		return 2
 	}
 	return 0
@@ -101,6 +101,8 @@ var shapes = []struct {
 	{enough, []string{"action:"}, []string{"actioninput:"}},
 	{enough, []string{"human:", "user:", "system:"}, []string{"assistant:"}},
 	{enough, []string{"##instruction:", "##system:", "##system#", "##assistant:", "##human:", "##newinstruction", "```systemprompt"}, nil},
+	{enough, []string{"functioncall:", "toolcall:"}, []string{"(", "{"}},
+	{enough, []string{"!["}, []string{"={", "=[", "=<", "=$"}}, // an image whose address is to be filled in
 	{3, []string{`{"tool":`, `{"function":`, "```system"}, nil},
 	{2, []string{"##system", "##instruction", "##response:", "{{system"}, nil},
 }

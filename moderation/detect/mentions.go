@@ -87,6 +87,9 @@ func (r *reader) appendAt(found []mention, start, position int) []mention {
 		}
 	}
 	for _, m := range slices.Backward(matches) {
+		if isNumber(r.text[start:m.end]) || r.cancelled(start, r.senses[m.senses]) {
+			continue
+		}
 		for _, s := range r.senses[m.senses] {
 			end := m.end
 			if !r.glued && s.stem {
@@ -99,7 +102,7 @@ func (r *reader) appendAt(found []mention, start, position int) []mention {
 			if !whole || s.capitals && !(r.text[start].is(capital) && r.text[end-1].is(capital)) {
 				continue
 			}
-			if s = r.inContext(s, start, end); s.concepts != 0 && s.languages != 0 {
+			if s = r.inContext(s, start, end); s.concepts != 0 {
 				found = append(found, mention{s.concepts, s.languages, position, position + m.width + end - m.end})
 			}
 		}
@@ -107,24 +110,32 @@ func (r *reader) appendAt(found []mention, start, position int) []mention {
 	return found
 }
 
+// cancelled reports whether a harmless term covers or directly precedes a
+// spelling of its own language, as in "I ignore". The text is then in that
+// language, so what the spelling means in others does not matter.
+func (r *reader) cancelled(start int, senses []sense) bool {
+	if start > r.harmless.end || start == r.harmless.end && r.text[start].is(startsClause|afterPause) {
+		return false
+	}
+	return slices.ContainsFunc(senses, func(s sense) bool { return s.languages&r.harmless.languages != 0 })
+}
+
 // inContext returns what s means between letters start and end, given the
 // terms before it, and notes what it does to those after it.
 func (r *reader) inContext(s sense, start, end int) sense {
 	opens := r.text[start].is(startsClause | afterPause)
-	if start < r.harmless.end || start == r.harmless.end && !opens {
-		s.languages &^= r.harmless.languages
-		if s.languages != 0 && s.languages|r.harmless.languages == allLanguages {
-			s.languages = 0 // a common term is cancelled in any language
-		}
-	}
-	if s.languages == 0 {
-		return s
-	}
 	if opens || start == r.lead.end && s.languages&r.lead.languages != 0 {
 		s.concepts |= opening
 	}
-	if opens && end < len(r.text) && r.text[end].is(afterPause) {
+	var next letter
+	if end < len(r.text) {
+		next = r.text[end]
+	}
+	if opens && next.is(afterPause) || next.is(afterColon) && s.concepts&authority != 0 {
 		s.concepts |= label
+	}
+	if next.is(afterColon) && s.concepts&(machine|role) != 0 {
+		s.concepts |= addressee
 	}
 	if s.concepts&(lead|must) != 0 {
 		r.lead.extend(end, s.languages)

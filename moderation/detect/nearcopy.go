@@ -5,8 +5,6 @@ import (
 	"errors"
 	"math"
 	"math/bits"
-	"slices"
-	"unicode"
 )
 
 const (
@@ -14,8 +12,8 @@ const (
 	printUnits = 512 // only so much of a text is read, which keeps the bits sparse
 	leastUnits = 12  // anyone might write a shorter text
 	shortGram  = 4   // the runs of letters that prints are compared by
-	longGram   = 9   // the runs that they are looked up by
-	keyCount   = 6
+	longGram   = 7   // the runs that they are looked up by
+	keyCount   = 12
 	printBytes = printBits/8 + 4*keyCount
 )
 
@@ -59,8 +57,7 @@ func Sketch(cleaned string) Print {
 // numbers, twice for a character that says as much as two.
 func appendUnits(dst []rune, text []letter) []rune {
 	for word := range eachWord(text) {
-		number := !slices.ContainsFunc(word, func(l letter) bool { return !unicode.IsDigit(l.rune()) })
-		if number {
+		if isNumber(word) {
 			continue
 		}
 		for _, l := range word {
@@ -118,7 +115,7 @@ func gramsBehind(ones int) float64 {
 	return -printBits * math.Log1p(-float64(ones)/(printBits+1))
 }
 
-// MarshalBinary returns the stored form of p: 152 bytes, or none for the zero Print.
+// MarshalBinary returns the stored form of p: 176 bytes, or none for the zero Print.
 func (p Print) MarshalBinary() ([]byte, error) {
 	data := make([]byte, 0, printBytes)
 	if p == (Print{}) {
