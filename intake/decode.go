@@ -1,0 +1,104 @@
+package intake
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"postern/internal/reader"
+	"postern/internal/web"
+)
+
+// Draft is what a visitor sent, unchanged and unchecked.
+type Draft struct {
+	Site, Parent, Lang string
+	Page, Name, Text   reader.Text
+	honeypot           bool
+}
+
+// form has every field that a client can set. Others are ignored.
+type form struct {
+	Text, Page, Name, Parent, Site, Lang string
+	Homepage                             string // hidden from people, so only programs fill it
+}
+
+// decode reads a body. The draft shares no memory with it.
+func decode(contentType string, body []byte) (Draft, error) {
+	var f form
+	mediaType, parameters, err := mime.ParseMediaType(contentType)
+	if err != nil {
+		return Draft{}, errMediaType
+	}
+	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	switch mediaType {
+	case "application/json":
+		err = f.readJSON(body)
+	case "application/x-www-form-urlencoded":
+		err = f.readURLEncoded(body)
+	case "multipart/form-data":
+		err = f.readMultipart(body, parameters["boundary"])
+	default:
+		err = errMediaType
+	}
+	if err != nil {
+		return Draft{}, err
+	}
+	return Draft{
+		Site: strings.TrimSpace(f.Site), Parent: strings.TrimSpace(f.Parent), Lang: f.Lang,
+		Page: reader.New(f.Page), Name: reader.New(f.Name), Text: reader.New(f.Text),
+		honeypot: f.Homepage != "",
+	}, nil
+}
+
+func (f *form) readJSON(body []byte) error {
+	if !utf8.Valid(body) { // encoding/json would replace the bytes without a word
+		return errEncoding
+	}
+	if json.Unmarshal(body, f) != nil {
+		return errMalformedJSON
+	}
+	return nil
+}
+
+func (f *form) readURLEncoded(body []byte) error {
+	// A semicolon is ordinary text in a form, but net/url refuses it.
+	values, err := url.ParseQuery(strings.ReplaceAll(string(body), ";", "%3B"))
+	if err != nil {
+		return errMalformedForm
+	}
+	f.fill(values)
+	return nil
+}
+
+func (f *form) readMultipart(body []byte, boundary string) error {
+	values := url.Values{}
+	parts := multipart.NewReader(bytes.NewReader(body), boundary)
+	for {
+		part, err := parts.NextRawPart()
+		if errors.Is(err, io.EOF) && len(values) > 0 {
+			f.fill(values)
+			return nil
+		}
+		if err != nil {
+			return web.ErrMalformed
+		}
+		if part.FileName() != "" {
+			return errFile
+		}
+		value, err := io.ReadAll(part)
+		if err != nil {
+			return web.ErrMalformed
+		}
+		values.Add(part.FormName(), string(value))
+	}
+}
+
+func (f *form) fill(v url.Values) {
+	*f = form{v.Get("text"), v.Get("page"), v.Get("name"), v.Get("parent"), v.Get("site"), v.Get("lang"), v.Get("homepage")}
+}

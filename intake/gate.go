@@ -1,0 +1,175 @@
+// Package intake is the public write path. It reads a post, applies the form's
+// rules and the quota, and hands what passes to moderation in durable batches.
+// It publishes nothing, stores no address, and never imports export.
+package intake
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/netip"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"postern/intake/page"
+	"postern/internal/db"
+	"postern/internal/reader"
+	"postern/internal/site"
+	"postern/internal/web"
+	"postern/moderation"
+	"postern/moderation/detect"
+	"postern/sanitize"
+)
+
+const (
+	// MaxName is the most characters in a name.
+	MaxName = 40
+
+	// floodLimit is how many requests a minute one fingerprint may make beyond
+	// its quota, counting those that are refused.
+	floodLimit = 300
+
+	// fullBuckets is how many spent quotas a process remembers.
+	fullBuckets = 20_000
+
+	// refusalTime is the least that a refusal under the text rules takes, so that
+	// the time to store evidence does not show.
+	refusalTime = 20 * time.Millisecond
+)
+
+// Options are what a Gate works with.
+type Options struct {
+	DB      *db.DB
+	Store   *moderation.Store
+	Sites   site.Set
+	Base    web.Base
+	Proxies web.Proxies
+	Pages   Pages
+	Detect  detect.Func
+	Staff   func() []string // names that a visitor might imitate
+	Now     func() time.Time
+	Log     *slog.Logger
+}
+
+// Gate takes visitors' posts. Its Run method must be running.
+type Gate struct {
+	Options
+	prints  *Fingerprints
+	flood   *web.Limiter
+	full    *lru.Cache[int64, slots]
+	waiting chan *post
+
+	pruned     atomic.Uint32
+	proxyNoted atomic.Int64
+}
+
+// New makes a Gate.
+func New(ctx context.Context, options Options) (*Gate, error) {
+	prints, err := NewFingerprints(ctx, options.DB, options.Proxies)
+	if err != nil {
+		return nil, err
+	}
+	full, err := lru.New[int64, slots](fullBuckets)
+	if err != nil {
+		return nil, err
+	}
+	quota := 0
+	for _, s := range options.Sites {
+		quota += s.Limits.PostsPerHour
+	}
+	g := &Gate{
+		Options: options, prints: prints, full: full,
+		flood:   web.NewLimiter(floodLimit+quota, time.Minute),
+		waiting: make(chan *post, maxWaiting),
+	}
+	return g, g.forgetProxy(ctx)
+}
+
+// accept takes one post. Its checks run from the cheapest to the dearest, and a
+// client that is over a limit reaches neither the detectors nor the database.
+func (g *Gate) accept(s *site.Site, client web.Client, draft Draft) outcome {
+	p := g.identify(s, client, draft)
+	flooding := g.flood.Allow(strconv.FormatInt(int64(p.arrival.Fingerprint), 36))
+	if result, settled := settle(p, db.At(g.Now()), g.knownFull); settled {
+		return result
+	}
+	if problem, ok := errors.AsType[*web.Problem](flooding); ok {
+		return outcome{refusal: problem}
+	}
+
+	g.inspect(p, s, draft)
+	if p.broken == nil {
+		return g.commit(p)
+	}
+	pace := time.After(refusalTime)
+	if p.arrival.Signals.Attempt() {
+		g.commit(p)
+	}
+	<-pace
+	return outcome{refusal: p.broken}
+}
+
+// identify works out who sent the post, to which page, and whether it is a repeat.
+func (g *Gate) identify(s *site.Site, client web.Client, draft Draft) *post {
+	sender := g.prints.ofNetwork(client.Network())
+	p := &post{
+		arrival: moderation.Arrival{
+			Site: s.Name, Parent: moderation.ID(draft.Parent), Fingerprint: sender, Shared: client.Shared,
+			OriginalPage: draft.Page, OriginalName: draft.Name, Original: draft.Text,
+		},
+		buckets: []bucket{{g.prints.hash(int64(sender), s.Name), s.Limits.PostsPerHour}},
+	}
+	if client.Address.Is6() {
+		wide := g.prints.ofNetwork(netip.PrefixFrom(client.Address, wideBits).Masked())
+		p.buckets = append(p.buckets, bucket{g.prints.hash(int64(wide), s.Name), wideFactor * s.Limits.PostsPerHour})
+	}
+	var err error
+	if p.arrival.Page, err = page.Parse(draft.Page.Reveal(), s.PageKeys); err != nil {
+		p.broken = errPage
+	}
+	p.digest = g.prints.hash(int64(sender), s.Name, p.arrival.Page.Reveal(), draft.Parent, draft.Name.Reveal(), draft.Text.Reveal())
+	return p
+}
+
+// knownFull returns a bucket's slots if this process has seen it full.
+func (g *Gate) knownFull(key int64) slots {
+	taken, _ := g.full.Get(key)
+	return taken
+}
+
+// TextLimits returns the sanitizer's limits for a site's comments.
+func TextLimits(s *site.Site) sanitize.Limits {
+	limits := sanitize.DefaultLimits()
+	limits.MaxChars, limits.MaxRun = s.Limits.MaxChars, s.Limits.MaxUnbroken
+	return limits
+}
+
+// inspect cleans the post and runs the detectors, also when a rule refuses it.
+func (g *Gate) inspect(p *post, s *site.Site, draft Draft) {
+	textLimits := TextLimits(s)
+	nameLimits := textLimits
+	nameLimits.MaxChars = MaxName
+
+	name, err := sanitize.Clean(draft.Name.Reveal(), nameLimits)
+	if err == nil {
+		p.arrival.Name = reader.New(strings.ReplaceAll(name.Text, "\n", " "))
+	} else if !errors.Is(err, sanitize.Empty) {
+		p.broken = brokenRule("name", err, nameLimits)
+	}
+	text, err := sanitize.Clean(draft.Text.Reveal(), textLimits)
+	if err != nil {
+		p.broken = brokenRule("text", err, textLimits)
+	}
+	p.arrival.Text, p.arrival.Links = reader.New(text.Text), text.Links
+	p.arrival.Signals = g.Detect(detect.Post{
+		Text:     detect.Field{Original: draft.Text.Reveal(), Cleaned: text},
+		Name:     detect.Field{Original: draft.Name.Reveal(), Cleaned: name},
+		Page:     draft.Page.Reveal(),
+		Honeypot: draft.honeypot,
+		Staff:    g.Staff(),
+	})
+}

@@ -1,0 +1,142 @@
+package intake
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"postern/internal/db"
+	"postern/moderation"
+)
+
+const (
+	quotaWindow  = db.Time(time.Hour / time.Microsecond)
+	repeatWindow = db.Time(2 * time.Minute / time.Microsecond)
+
+	// wideFactor is how many fingerprints' quotas one IPv6 /48 gets in all.
+	wideFactor = 10
+)
+
+// bucket is one rolling-hour allowance on one site.
+type bucket struct {
+	key   int64
+	limit int
+}
+
+// slot is one accepted post in a bucket.
+type slot struct {
+	at      db.Time
+	digest  int64
+	receipt moderation.Receipt
+}
+
+// slots are a bucket's posts, oldest first.
+type slots []slot
+
+// wait returns how long until the bucket has room, or zero if it has room now.
+func (s slots) wait(limit int, now db.Time) time.Duration {
+	if len(s) < limit {
+		return 0
+	}
+	return max(0, time.Duration(s[len(s)-limit].at+quotaWindow-now)*time.Microsecond)
+}
+
+// repeat finds the receipt of the same post, if it came within two minutes.
+func (s slots) repeat(digest int64, now db.Time) (moderation.Receipt, bool) {
+	for _, earlier := range slices.Backward(s) {
+		if earlier.at <= now-repeatWindow {
+			break
+		}
+		if earlier.digest == digest {
+			return earlier.receipt, true
+		}
+	}
+	return "", false
+}
+
+// settle answers a post from the slots alone, if they decide it: with the receipt
+// of the same post, or with the wait until all its buckets have room.
+func settle(p *post, now db.Time, slotsOf func(key int64) slots) (outcome, bool) {
+	var wait time.Duration
+	for _, b := range p.buckets {
+		taken := slotsOf(b.key)
+		if receipt, ok := taken.repeat(p.digest, now); ok {
+			return outcome{receipt: receipt}, true
+		}
+		wait = max(wait, taken.wait(b.limit, now))
+	}
+	if wait > 0 {
+		return outcome{refusal: errQuota.After(wait)}, true
+	}
+	return outcome{}, false
+}
+
+// ledger is the part of the quota table that one batch has locked.
+type ledger struct {
+	buckets map[int64]slots
+	added   [][]any
+}
+
+const (
+	selectSlots = `SELECT bucket, at, digest, receipt FROM quota WHERE bucket = ANY($1) AND at > $2 ORDER BY bucket, at`
+	insertSlots = `INSERT INTO quota (bucket, at, digest, receipt) VALUES ...`
+)
+
+// openLedger locks the buckets and then reads them. Doing both in one statement
+// would read from before the lock was granted.
+func openLedger(ctx context.Context, tx *db.Tx, keys []int64, now db.Time) (*ledger, error) {
+	if err := tx.Lock(ctx, keys...); err != nil {
+		return nil, err
+	}
+	l := &ledger{buckets: make(map[int64]slots, len(keys))}
+	return l, tx.Each(ctx, func(rows *sqlx.Rows) error {
+		var key int64
+		var s slot
+		err := rows.Scan(&key, &s.at, &s.digest, &s.receipt)
+		l.buckets[key] = append(l.buckets[key], s)
+		return err
+	}, selectSlots, keys, now-quotaWindow)
+}
+
+func (l *ledger) slotsOf(key int64) slots { return l.buckets[key] }
+
+// spend takes a slot in each of the post's buckets.
+func (l *ledger) spend(p *post, receipt moderation.Receipt, now db.Time) {
+	for _, b := range p.buckets {
+		taken, at := l.buckets[b.key], now
+		if len(taken) > 0 { // keeps the order, and the key unique, whatever the clocks do
+			at = max(at, taken[len(taken)-1].at+1)
+		}
+		l.buckets[b.key] = append(taken, slot{at, p.digest, receipt})
+		l.added = append(l.added, []any{b.key, int64(at), p.digest, string(receipt)})
+	}
+}
+
+func (l *ledger) close(ctx context.Context, tx *db.Tx) error {
+	_, err := tx.Insert(ctx, insertSlots, l.added)
+	return err
+}
+
+const expiredSlots = ` FROM quota WHERE bucket BETWEEN $1 AND $2 AND at <= $3`
+
+// PruneInterval is how often to call Prune. A round of the ledger then takes
+// under nine minutes.
+const PruneInterval = 2 * time.Second
+
+// Prune drops the expired slots of the next 256th of the ledger, which is small
+// enough not to hold up a post. The ledger has no index on time, since every
+// post would pay for it.
+func (g *Gate) Prune(ctx context.Context) error {
+	low := int64(int8(g.pruned.Add(1))) << 56
+	args := []any{low, low + (1<<56 - 1), db.At(g.Now()) - quotaWindow}
+	var due bool
+	if err := g.DB.Get(ctx, &due, `SELECT EXISTS (SELECT 1`+expiredSlots+`)`, args...); err != nil || !due {
+		return err
+	}
+	return g.DB.Write(ctx, func(tx *db.Tx) error {
+		_, err := tx.Exec(ctx, `DELETE`+expiredSlots, args...)
+		return err
+	})
+}

@@ -1,0 +1,185 @@
+package intake
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"postern/internal/db"
+	"postern/internal/web"
+	"postern/moderation"
+)
+
+const (
+	maxBatch   = 128
+	maxWaiting = 2048
+
+	// commitWait is how long a visitor waits for the store before getting a 503.
+	// The post may still commit; sending it again then returns its receipt.
+	commitWait = 3 * time.Second
+)
+
+// post is a submission on its way to the store.
+type post struct {
+	arrival moderation.Arrival
+	buckets []bucket
+	digest  int64
+	// broken is the rule that refused it. Such a post is stored only as evidence.
+	broken *web.Problem
+
+	done      chan outcome
+	abandoned atomic.Bool
+}
+
+// outcome is a receipt or a refusal.
+type outcome struct {
+	receipt moderation.Receipt
+	refusal *web.Problem
+}
+
+// commit hands the post to the writer and waits until its outcome is durable.
+func (g *Gate) commit(p *post) outcome {
+	p.done = make(chan outcome, 1)
+	select {
+	case g.waiting <- p:
+	default:
+		return outcome{refusal: web.ErrUnavailable}
+	}
+	timeout := time.NewTimer(commitWait)
+	defer timeout.Stop()
+	select {
+	case result := <-p.done:
+		return result
+	case <-timeout.C:
+		p.abandoned.Store(true)
+		return outcome{refusal: web.ErrUnavailable}
+	}
+}
+
+// Run commits posts until ctx ends, which must be after the last request. Each
+// transaction takes whatever queued during the one before, so no post waits on a timer.
+func (g *Gate) Run(ctx context.Context) {
+	batch := make([]*post, 0, maxBatch)
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case p := <-g.waiting:
+			batch = g.gather(batch[:0], p)
+		}
+		if len(batch) == 0 {
+			continue
+		}
+		err := g.flush(context.WithoutCancel(ctx), batch)
+		if err != nil && !failing {
+			g.Log.Error("cannot store posts", "error", err)
+		}
+		failing = err != nil
+		clear(batch)
+	}
+}
+
+func (g *Gate) gather(batch []*post, next *post) []*post {
+	for {
+		if !next.abandoned.Load() {
+			batch = append(batch, next)
+		}
+		if len(batch) == maxBatch || len(g.waiting) == 0 {
+			return batch
+		}
+		next = <-g.waiting
+	}
+}
+
+// flush stores a batch and answers each of its posts. A failed commit may have
+// gone through, but the second try then finds each post in the ledger as a repeat.
+func (g *Gate) flush(ctx context.Context, batch []*post) error {
+	outcomes, err := g.store(ctx, batch)
+	if err != nil {
+		outcomes, err = g.store(ctx, batch)
+	}
+	for i, p := range batch {
+		if err != nil {
+			p.done <- outcome{refusal: web.ErrUnavailable}
+		} else {
+			p.done <- outcomes[i]
+		}
+	}
+	return err
+}
+
+func (g *Gate) store(ctx context.Context, batch []*post) (outcomes []outcome, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = web.Panicked(value)
+		}
+	}()
+	now := g.Now()
+	keys := make([]int64, 0, len(batch))
+	arrivals := make([]*moderation.Arrival, len(batch))
+	for i, p := range batch {
+		p.arrival.At = now
+		arrivals[i] = &p.arrival
+		for _, b := range p.buckets {
+			keys = append(keys, b.key)
+		}
+	}
+
+	var book *ledger
+	err = g.DB.Write(ctx, func(tx *db.Tx) error {
+		if book, err = openLedger(ctx, tx, keys, db.At(now)); err != nil {
+			return err
+		}
+		door, err := g.Store.OpenDoor(ctx, tx, arrivals)
+		if err != nil {
+			return err
+		}
+		outcomes = make([]outcome, len(batch))
+		for i, p := range batch {
+			outcomes[i] = admit(p, book, door, db.At(now))
+		}
+		if err := book.close(ctx, tx); err != nil {
+			return err
+		}
+		return door.Close(ctx)
+	})
+	if err == nil {
+		g.rememberFull(batch, book, db.At(now))
+	}
+	return outcomes, err
+}
+
+// admit decides one post. Only an accepted post takes a slot.
+func admit(p *post, book *ledger, door *moderation.Door, now db.Time) outcome {
+	refusal := p.broken
+	p.arrival.Refusal = ""
+	if refusal == nil {
+		if result, settled := settle(p, now, book.slotsOf); settled {
+			return result
+		}
+		receipt, err := door.Admit(&p.arrival)
+		if err == nil {
+			book.spend(p, receipt, now)
+			return outcome{receipt: receipt}
+		}
+		refusal = closedDoor(err)
+	}
+	if p.arrival.Signals.Attempt() {
+		p.arrival.Refusal = refusal.Code
+		door.Keep(&p.arrival)
+	}
+	return outcome{refusal: refusal}
+}
+
+// rememberFull notes the buckets that have no room. Slots are never given back,
+// so a full bucket stays exactly as it is, on every replica, until one expires.
+// Evidence is left out, or a later answer would betray that it was kept.
+func (g *Gate) rememberFull(batch []*post, book *ledger, now db.Time) {
+	for _, p := range batch {
+		for _, b := range p.buckets {
+			if taken := book.slotsOf(b.key); p.broken == nil && taken.wait(b.limit, now) > 0 {
+				g.full.Add(b.key, taken)
+			}
+		}
+	}
+}
