@@ -1,0 +1,82 @@
+package main
+
+import (
+	"math/rand/v2"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+)
+
+// script says how to make words that look like a language's.
+type script struct {
+	share          int // of all comments
+	onsets, nuclei string
+	space, stop    string
+}
+
+var scripts = []script{
+	{8, "btcdfghlmnprstw", "aeiouye", " ", "."},
+	{2, "bčdďjklľmnňprsštvzž", "aáäeéiíoôuúý", " ", "."},
+	{2, "бвгдзклмнпрстчш", "аеиоуыя", " ", "."},
+	{1, "βγδθκλμνπρστ", "αάεέηιοόυω", " ", "."},
+	{1, "بتجحدرسشعفقكلمنه", "اوي", " ", "."},
+	{1, "कखगचजतदनपबमरलसह", "ािीुेो", " ", "।"},
+	{1, "กขคงจชดตทนบปพมรลวส", "าะิีุู", "", " "},
+	{2, "的一是不了人我在有他这中大来上国个到说们为子和你地出道也时年得就那要下以生会", "自着去之过家学对可她里后小么心多天而能好都然没日于起还发成事只作当想看文", "", "。"},
+	{1, "日本語時間話見行食読書", "のにはをたがでてとしれさ", "", "。"},
+	{1, "가나다라마바사아자하한국", "은는이을를에서도고요", " ", "."},
+}
+
+// makeComments returns the same texts on every run: 20 to 380 code points long,
+// 200 on average, with words drawn by Zipf's law from 20,000 for each script.
+func makeComments(n int) []string {
+	random := rand.New(rand.NewPCG(1, 2))
+	rank := rand.NewZipf(random, 1.1, 2, 19_999)
+	var pool []script
+	for _, s := range scripts {
+		for range s.share {
+			pool = append(pool, s)
+		}
+	}
+	comments := make([]string, n)
+	for i := range comments {
+		s := pool[random.IntN(len(pool))]
+		var text []rune
+		length := 20 + random.IntN(361)
+		for len(text) < length {
+			text = append(text, s.word(rank.Uint64())...)
+			if random.IntN(12) == 0 {
+				text = append(text, []rune(s.stop)...)
+			}
+			text = append(text, []rune(s.space)...)
+		}
+		comments[i] = strings.TrimSpace(string(text[:length]))
+		if random.IntN(10) == 0 {
+			comments[i] += " 👍🏽"
+		}
+	}
+	return comments
+}
+
+// word spells the word of that rank; common words are short.
+func (s script) word(rank uint64) []rune {
+	onsets, nuclei := []rune(s.onsets), []rune(s.nuclei)
+	random := rand.New(rand.NewPCG(rank, 0))
+	var word []rune
+	for left := rank + 1; left > 0; left /= 12 {
+		word = append(word, onsets[random.IntN(len(onsets))], nuclei[random.IntN(len(nuclei))])
+	}
+	return word
+}
+
+// visitors hands out addresses for X-Forwarded-For, each one once. They come from
+// reserved ranges, and one in four is IPv6 with a /48 of its own.
+type visitors struct{ next atomic.Uint32 }
+
+func (v *visitors) address() string {
+	n := v.next.Add(1) * 2654435761 // odd, so the low 27 bits do not repeat
+	if n%4 == 0 {
+		return netip.AddrFrom16([16]byte{0x3f, 0xff, byte(n>>24) & 7, byte(n >> 16), byte(n >> 8), byte(n), 15: 1}).String()
+	}
+	return netip.AddrFrom4([4]byte{240 | byte(n>>24)&7, byte(n >> 16), byte(n >> 8), byte(n)}).String()
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+	"golang.org/x/sync/errgroup"
+)
+
+// load is requests sent over kept-alive connections, each after the last answer.
+type load struct {
+	address     string
+	connections int
+	duration    time.Duration // ends the load, or else
+	count       int           // this many requests do
+	pause       time.Duration // between one connection's requests
+	request     func(r *fasthttp.Request, n int)
+	status      int
+	// tolerated is a second status that may occur, and is not counted.
+	tolerated int
+}
+
+// result holds the time that each counted answer took, sorted.
+type result struct {
+	latencies []time.Duration
+	elapsed   time.Duration
+}
+
+func (r result) rate() float64 { return float64(len(r.latencies)) / r.elapsed.Seconds() }
+
+func (r result) percentile(p int) time.Duration { return r.latencies[(len(r.latencies)-1)*p/100] }
+
+func (l load) run(ctx context.Context) (result, error) {
+	var sent atomic.Int64
+	start := time.Now()
+	next := func() (int, bool) {
+		n := int(sent.Add(1))
+		return n - 1, ctx.Err() == nil && (n <= l.count || time.Since(start) < l.duration)
+	}
+	var senders errgroup.Group
+	latencies := make([][]time.Duration, l.connections)
+	for i := range latencies {
+		senders.Go(func() (err error) {
+			latencies[i], err = l.send(next)
+			return err
+		})
+	}
+	err := senders.Wait()
+	r := result{latencies: slices.Concat(latencies...), elapsed: time.Since(start)}
+	slices.Sort(r.latencies)
+	if err == nil && len(r.latencies) == 0 {
+		err = fmt.Errorf("no answer had status %d", l.status)
+	}
+	return r, err
+}
+
+func (l load) send(next func() (int, bool)) ([]time.Duration, error) {
+	conn, err := net.Dial("tcp", l.address)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	var (
+		in, out   = bufio.NewReaderSize(conn, 64<<10), bufio.NewWriter(conn)
+		request   fasthttp.Request
+		response  fasthttp.Response
+		latencies []time.Duration
+	)
+	for n, more := next(); more; n, more = next() {
+		request.Reset()
+		request.Header.SetHost(l.address)
+		l.request(&request, n)
+		began := time.Now()
+		_ = conn.SetDeadline(began.Add(time.Minute))
+		if err = request.Write(out); err == nil {
+			err = out.Flush()
+		}
+		if err == nil {
+			err = response.Read(in)
+		}
+		if err != nil {
+			return nil, err
+		}
+		switch response.StatusCode() {
+		case l.status:
+			latencies = append(latencies, time.Since(began))
+		case l.tolerated:
+		default:
+			return nil, fmt.Errorf("%s answered %d instead of %d: %.200q", request.RequestURI(), response.StatusCode(), l.status, response.Body())
+		}
+		time.Sleep(l.pause)
+	}
+	return latencies, nil
+}
