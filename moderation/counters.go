@@ -23,9 +23,9 @@ const (
 	countRefusal  = "refusal " // and the rule's code
 
 	totalOverflow = "evidence overflow"
-	totalImported = "imported"
-	totalLessons  = "lessons" // decisions that the spam rank could learn from
-	totalRanked   = "ranked"  // the lessons that pending scores reflect
+	totalImported = "imported" // of no site
+	totalLessons  = "lessons"  // decisions that the spam rank could learn from
+	totalRanked   = "ranked"   // the lessons that pending scores reflect
 )
 
 type counter struct {
@@ -84,7 +84,7 @@ func readTotals(ctx context.Context, q db.Querier) (counts, error) { return read
 func (c counts) sites(limit Sites) []string {
 	var sites []string
 	for key := range c {
-		if limit.has(key.site) && !slices.Contains(sites, key.site) {
+		if key.site != "" && limit.has(key.site) && !slices.Contains(sites, key.site) {
 			sites = append(sites, key.site)
 		}
 	}

@@ -196,6 +196,11 @@ func (d *decision) apply(ctx context.Context, c *change, rows []entry) error {
 	return err
 }
 
+// Takes reports whether the submission can be given the verdict; see ErrVerdict.
+func (s Submission) Takes(verdict State) bool {
+	return (&entry{refusal: s.Refusal, withdrawn: s.Withdrawn}).takes(verdict)
+}
+
 func (e *entry) takes(verdict State) bool {
 	if e.refusal != "" {
 		return verdict == Flagged

@@ -19,6 +19,7 @@ type Summary struct {
 	Site    string
 	State   State
 	Lane    Lane
+	Version int64
 	SHA256  string
 	Signals detect.Signals
 	Created time.Time
@@ -44,11 +45,11 @@ func (s *Store) summaries(ctx context.Context, w where, each func(Summary) error
 	return s.db.Each(ctx, func(rows *sqlx.Rows) error {
 		var e entry
 		var created db.Time
-		if err := rows.Scan(&e.seq, &e.site, (*int64)(&e.shelf), &e.sha256, &e.signals, (*int64)(&created)); err != nil {
+		if err := rows.Scan(&e.seq, &e.site, (*int64)(&e.shelf), &e.version, &e.sha256, &e.signals, (*int64)(&created)); err != nil {
 			return err
 		}
-		return each(Summary{s.names.id(e.seq), e.site, e.shelf.state(), e.shelf.lane(), e.hash(), e.signals, created.Time()})
-	}, `SELECT seq, site, shelf, sha256, signals, created_at FROM submissions`+w.sql+` ORDER BY seq`, w.args...)
+		return each(Summary{s.names.id(e.seq), e.site, e.shelf.state(), e.shelf.lane(), e.version, e.hash(), e.signals, created.Time()})
+	}, `SELECT seq, site, shelf, version, sha256, signals, created_at FROM submissions`+w.sql+` ORDER BY seq`, w.args...)
 }
 
 // WithHash returns the submissions whose cleaned text has that hex SHA-256. It reads

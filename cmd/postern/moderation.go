@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"postern/internal/audit"
 	"postern/moderation"
 )
 
@@ -11,7 +12,24 @@ const day = 24 * time.Hour
 
 type moderationParts struct{ store *moderation.Store }
 
-type moreModerationCommands struct{}
+type moreModerationCommands struct {
+	Block blockCommand `cmd:"" help:"List, add and lift blocks of senders."`
+	Erase eraseCommand `cmd:"" help:"Delete submissions, or all of a sender's, for good."`
+	Sweep sweepCommand `cmd:"" help:"Erase what has outlived its retention now; a server does so every hour."`
+}
+
+type siteLimit struct {
+	Site []string `env:"-" placeholder:"NAME" help:"Only these sites. Default: all."`
+}
+
+// actor is the operator, on the chosen sites.
+func (l siteLimit) actor(in *installation) (moderation.Actor, error) {
+	sites, err := siteNames(in.settings.Sites, l.Site)
+	return moderation.Actor{Name: audit.Shell, Sites: sites}, err
+}
+
+// operator is whoever runs a command. They may act on every site.
+func operator() moderation.Actor { return moderation.Actor{Name: audit.Shell} }
 
 func (in *installation) moderation(ctx context.Context) (*moderation.Store, error) {
 	m := in.settings.Moderation

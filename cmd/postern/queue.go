@@ -1,3 +1,168 @@
 package main
 
-type queueCommand struct{}
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"postern/moderation"
+	"postern/sanitize"
+)
+
+type queueCommand struct {
+	List    queueList    `cmd:"" help:"List submissions, oldest first, without their text."`
+	Show    queueShow    `cmd:"" help:"Print a submission's text inside an envelope."`
+	Approve queueApprove `cmd:"" help:"Publish submissions."`
+	Reject  queueReject  `cmd:"" help:"Turn submissions down, or take published ones off their page."`
+	Flag    queueFlag    `cmd:"" help:"Confirm attempts: keep them as evidence, send an alert and block their senders."`
+	Requeue queueRequeue `cmd:"" help:"Put submissions back into the main queue."`
+	Pause   queuePause   `cmd:"" help:"Stop taking posts."`
+	Resume  queueResume  `cmd:"" help:"Take posts again."`
+}
+
+type jsonOutput struct {
+	JSON bool `env:"-" help:"Print one object a line."`
+}
+
+type queueList struct {
+	State string `env:"-" default:"pending" enum:"pending,blocked,approved,rejected,flagged,refused,all" help:"One of ${enum}. Blocked is the pending posts of blocked senders, which pending leaves out."`
+	siteLimit
+	jsonOutput
+}
+
+func (c *queueList) Run(ctx context.Context, in *installation, std *stdio) error {
+	actor, err := c.actor(in)
+	if err != nil {
+		return err
+	}
+	store, err := in.moderation(ctx)
+	if err != nil {
+		return err
+	}
+	state, lane := moderation.State(c.State), moderation.Lane("")
+	switch c.State {
+	case "all":
+		state = ""
+	case "blocked":
+		state, lane = moderation.Pending, moderation.Blocked
+	}
+	out := bufio.NewWriter(std.out)
+	err = store.Walk(ctx, actor.Sites, state, lane, "", func(s moderation.Summary) error {
+		if c.JSON {
+			return json.NewEncoder(out).Encode(queueLine{s.ID, s.State, s.SHA256, s.Signals.Names(), s.Site, s.Lane, s.Version, s.Created})
+		}
+		_, err := fmt.Fprintf(out, "%s  %-8s  %s  %s\n", s.ID, s.State, s.SHA256, cmp.Or(strings.Join(s.Signals.Names(), ","), "-"))
+		return err
+	})
+	return errors.Join(err, out.Flush())
+}
+
+type queueLine struct {
+	ID      moderation.ID    `json:"id"`
+	State   moderation.State `json:"state"`
+	SHA256  string           `json:"sha256"`
+	Signals []string         `json:"signals"`
+	Site    string           `json:"site"`
+	Lane    moderation.Lane  `json:"lane,omitempty"`
+	Version int64            `json:"version"`
+	Created time.Time        `json:"created"`
+}
+
+type queueShow struct {
+	ID  moderation.ID `arg:"" help:"As queue list prints it."`
+	Raw bool          `env:"-" help:"Print only the comment's original bytes, escaped if the output is a terminal."`
+	jsonOutput
+}
+
+func (c *queueShow) Run(ctx context.Context, in *installation, std *stdio) error {
+	store, err := in.moderation(ctx)
+	if err != nil {
+		return err
+	}
+	sub, err := findSubmission(ctx, store, c.ID)
+	if err != nil {
+		return err
+	}
+	file, ok := std.out.(*os.File)
+	terminal := ok && term.IsTerminal(int(file.Fd()))
+	if !c.Raw {
+		encoder := json.NewEncoder(std.out)
+		if terminal && !c.JSON {
+			encoder.SetIndent("", "  ")
+		}
+		return encoder.Encode(sub.Envelope())
+	}
+	if sub.Trimmed {
+		fmt.Fprintln(std.err, "postern: the original has expired; this is the cleaned text")
+	}
+	original := sub.Original.Reveal()
+	if terminal {
+		original = escapeForTerminal(original) + "\n"
+	}
+	_, err = io.WriteString(std.out, original)
+	return err
+}
+
+// escapeForTerminal spells out every byte that a terminal would act on or hide.
+func escapeForTerminal(text string) string {
+	var b strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&b, `\x%02x`, text[0])
+		case r == '\\':
+			b.WriteString(`\\`)
+		case r == '\n' || unicode.IsGraphic(r) && !sanitize.Invisible(r):
+			b.WriteRune(r)
+		default:
+			fmt.Fprintf(&b, `\u{%x}`, r)
+		}
+		text = text[size:]
+	}
+	return b.String()
+}
+
+// findSubmission takes an id as typed or pasted.
+func findSubmission(ctx context.Context, store *moderation.Store, id moderation.ID) (moderation.Submission, error) {
+	sub, err := store.Get(ctx, nil, moderation.ID(strings.ToLower(strings.TrimSpace(string(id)))))
+	if errors.Is(err, moderation.ErrNotFound) {
+		err = fmt.Errorf("no submission has the id %q; postern queue list --state all prints the ids", id)
+	}
+	return sub, err
+}
+
+type queuePause struct{ siteLimit }
+
+func (c *queuePause) Run(ctx context.Context, in *installation, std *stdio) error {
+	return confirm(std, c.setPaused(ctx, in, true), "Intake is paused; postern queue resume opens it again.")
+}
+
+type queueResume struct{ siteLimit }
+
+func (c *queueResume) Run(ctx context.Context, in *installation, std *stdio) error {
+	return confirm(std, c.setPaused(ctx, in, false), "Intake is open.")
+}
+
+func (l siteLimit) setPaused(ctx context.Context, in *installation, paused bool) error {
+	actor, err := l.actor(in)
+	if err != nil {
+		return err
+	}
+	store, err := in.moderation(ctx)
+	if err != nil {
+		return err
+	}
+	return store.SetPaused(ctx, actor, paused)
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"postern/moderation"
+)
+
+type blockCommand struct {
+	List blockList `cmd:"" help:"List the blocks in force."`
+	Add  blockAdd  `cmd:"" help:"Block the sender of a submission without flagging it."`
+	Lift blockLift `cmd:"" help:"End a block, and return the sender's posts to the main queue."`
+}
+
+// eachBlock visits every block in force.
+func eachBlock(ctx context.Context, store *moderation.Store, visit func(moderation.Block) error) error {
+	for after := moderation.ID(""); ; {
+		blocks, err := store.Blocks(ctx, nil, after, 1000)
+		if err != nil || len(blocks) == 0 {
+			return err
+		}
+		for _, b := range blocks {
+			if err := visit(b); err != nil {
+				return err
+			}
+			after = b.Cause
+		}
+	}
+}
+
+type blockList struct{ jsonOutput }
+
+func (c *blockList) Run(ctx context.Context, in *installation, std *stdio) error {
+	store, err := in.moderation(ctx)
+	if err != nil {
+		return err
+	}
+	return eachBlock(ctx, store, func(b moderation.Block) error {
+		if c.JSON {
+			return json.NewEncoder(std.out).Encode(map[string]any{"id": b.Cause, "site": b.Site, "by": b.By, "since": b.At, "until": b.Until})
+		}
+		return confirm(std, nil, "%s  %s  until %s  by %s", b.Cause, b.Site, b.Until.Format(time.DateOnly), b.By)
+	})
+}
+
+type blockAdd struct {
+	ID moderation.ID `arg:"" help:"One of the sender's submissions."`
+}
+
+func (c *blockAdd) Run(ctx context.Context, in *installation, std *stdio) error {
+	store, err := in.moderation(ctx)
+	if err != nil {
+		return err
+	}
+	sub, err := findSubmission(ctx, store, c.ID)
+	if err != nil {
+		return err
+	}
+	return confirm(std, store.Block(ctx, operator(), sub.ID), "The sender is blocked on %s.", sub.Site)
+}
+
+type blockLift struct {
+	ID moderation.ID `arg:"" help:"As block list prints it."`
+}
+
+func (c *blockLift) Run(ctx context.Context, in *installation, std *stdio) error {
+	store, err := in.moderation(ctx)
+	if err != nil {
+		return err
+	}
+	var found moderation.Block
+	err = eachBlock(ctx, store, func(b moderation.Block) error {
+		if b.Cause == c.ID {
+			found = b
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if found.Cause == "" {
+		return fmt.Errorf("no block has the id %q; postern block list prints them", c.ID)
+	}
+	return confirm(std, store.Lift(ctx, operator(), found.Site, found.Fingerprint), "The block is lifted.")
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"postern/moderation"
+)
+
+type eraseCommand struct {
+	IDs    []moderation.ID `arg:"" name:"id" help:"As queue list prints them."`
+	Sender bool            `env:"-" help:"Also erase every submission with the same fingerprint, and its blocks."`
+	Shared bool            `env:"-" help:"With --sender: go on even if the address is a proxy's or a private one, which many people may share."`
+}
+
+func (c *eraseCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	store, err := in.moderation(ctx)
+	if err != nil {
+		return err
+	}
+	var ids []moderation.ID
+	senders := map[moderation.Fingerprint]moderation.ID{}
+	for _, id := range c.IDs {
+		sub, err := findSubmission(ctx, store, id)
+		switch {
+		case err != nil:
+			return err
+		case !c.Sender || sub.Fingerprint == 0:
+			ids = append(ids, sub.ID)
+		case sub.Shared && !c.Shared:
+			return fmt.Errorf("%s came from an address that many people may share; add --shared to erase all their posts", sub.ID)
+		default:
+			senders[sub.Fingerprint] = sub.ID
+		}
+	}
+	erased := 0
+	if len(ids) > 0 {
+		if erased, err = store.Erase(ctx, operator(), ids...); err != nil {
+			return err
+		}
+	}
+	for _, id := range senders {
+		n, err := store.EraseSender(ctx, operator(), id)
+		if err != nil {
+			return err
+		}
+		erased += n
+	}
+	return confirm(std, nil, "Submissions erased: %d.", erased)
+}
+
+type sweepCommand struct{}
+
+func (sweepCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	store, err := in.moderation(ctx)
+	if err != nil {
+		return err
+	}
+	swept, err := store.Sweep(ctx)
+	return confirm(std, err, "Erased %d fingerprints, %d originals, %d rejected posts and %d refused attempts.",
+		swept.Fingerprints, swept.Originals, swept.Rejected, swept.Refused)
+}
