@@ -9,14 +9,14 @@ import (
 type addressWord uint8
 
 const (
-	dotWord     addressWord = 1 << iota // dot, bodka, точка
-	domainWord                          // a top-level domain that is not a common word
-	countryWord                         // one that is, and counts only before a path or after "dot"
-	comWord
-	schemeWord // hxxp, and www or http when spaced out
-	manglesScheme
-	article // "the dot com years" names no address
-	englishDot
+	dotWord       addressWord = 1 << iota // dot, bodka, точка
+	domainWord                            // a top-level domain that is not a common word
+	countryWord                           // one that is, and counts only before a path or after "dot"
+	comWord                               // counts after any spaced or imitated dot
+	schemeWord                            // www, http
+	manglesScheme                         // hxxp
+	article                               // "the dot com years" names no address
+	englishDot                            // unlike punto or ponto, it is rarely followed by a common word
 )
 
 var addressWords = sync.OnceValue(func() map[uint64]addressWord {
@@ -63,7 +63,7 @@ func spellsAddress(s string) bool {
 			continue
 		}
 		if cur.size > 0 && (l | previous).is(startsWord) {
-			if cur.size <= 6 && (!previous.is(spaceless) || previous.rune() == '点' || previous.rune() == '點') {
+			if cur.size <= longestAddressWord && (!previous.is(spaceless) || isChineseDot(previous.rune())) {
 				cur.kind = words[h]
 			}
 			if single = [3]rune{single[1], single[2], previous.rune()}; cur.size > 1 {
@@ -88,6 +88,12 @@ func spellsAddress(s string) bool {
 	return false
 }
 
+const longestAddressWord = 6
+
+// isChineseDot spares the other characters of spaceless scripts a lookup each.
+func isChineseDot(r rune) bool { return r == '点' || r == '點' }
+
+// spellsPart reports whether three lone letters are from "c o m", "w w w" or "h t t p".
 func spellsPart(letters [3]rune) bool {
 	return letters == [3]rune{'c', 'o', 'm'} || letters == [3]rune{'w', 'w', 'w'} || letters == [3]rune{'t', 't', 'p'}
 }

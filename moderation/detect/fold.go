@@ -58,17 +58,10 @@ func fold(dst []letter, s string) []letter {
 // commentLetters sizes the stack buffers that spare ordinary comments an allocation.
 const commentLetters = 448
 
-// eachWord calls yield with each word of text.
-func eachWord(text []letter) func(yield func([]letter) bool) {
-	return func(yield func([]letter) bool) {
-		for start := 0; start < len(text); {
-			end := wordEnd(text, start+1)
-			if !yield(text[start:end]) {
-				return
-			}
-			start = end
-		}
-	}
+// cutWord splits text after its first word.
+func cutWord(text []letter) (word, rest []letter) {
+	end := wordEnd(text, 1)
+	return text[:end], text[end:]
 }
 
 // wordEnd returns the first word boundary at or after i.

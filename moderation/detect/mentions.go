@@ -99,7 +99,7 @@ func (r *reader) appendAt(found []mention, start, position int) []mention {
 			if r.glued {
 				whole = end-start >= 3
 			}
-			if !whole || s.capitals && !(r.text[start].is(capital) && r.text[end-1].is(capital)) {
+			if !whole || s.capitals && !(r.text[start]&r.text[end-1]).is(capital) {
 				continue
 			}
 			if s = r.inContext(s, start, end); s.concepts != 0 {

@@ -56,7 +56,9 @@ func Sketch(cleaned string) Print {
 // appendUnits appends what prints are made of: the letters of all words but
 // numbers, twice for a character that says as much as two.
 func appendUnits(dst []rune, text []letter) []rune {
-	for word := range eachWord(text) {
+	for len(text) > 0 {
+		var word []letter
+		word, text = cutWord(text)
 		if isNumber(word) {
 			continue
 		}

@@ -104,7 +104,9 @@ func appendFeatures(dst []feature, text string, s Signals) []feature {
 	folded = folded[:min(len(folded), commentLetters)]
 	add := func(kind, h uint64) { dst = append(dst, feature(mix(h, kind))) }
 	var previous uint64
-	for word := range eachWord(folded) {
+	for rest := folded; len(rest) > 0; {
+		var word []letter
+		word, rest = cutWord(rest)
 		h := hashWord(word)
 		if isNumber(word) {
 			h = mix(0, uint64(len(word)))

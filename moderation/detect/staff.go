@@ -12,7 +12,7 @@ var titles = sync.OnceValue(func() map[string]bool {
 	set := map[string]bool{}
 	for title := range strings.FieldsSeq(`admin admins administrator sysadmin moderator moderators moderation staff
 		webmaster official support helpdesk owner siteowner siteadmin editor system operator
-		administrátor správca správce redakcia redakce redakcja amministratore moderatore redazione
+		správca správce redakcia redakce redakcja amministratore moderatore redazione
 		administrador moderador soporte suporte administrateur modérateur redaktion beheerder yönetici
 		админ администратор администрация модератор поддержка редакция адміністратор مشرف المشرف
 		管理员 管理員 版主 站长 站長 官方 客服 管理者 管理人 運営 公式 관리자 운영자`) {
