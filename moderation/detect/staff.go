@@ -8,6 +8,8 @@ import (
 )
 
 // titles are what a name claims to be when it poses as the people who run a site.
+//
+//nolint:misspell // the titles are in many languages
 var titles = sync.OnceValue(func() map[string]bool {
 	set := map[string]bool{}
 	for title := range strings.FieldsSeq(`admin admins administrator sysadmin moderator moderators moderation staff
