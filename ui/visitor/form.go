@@ -1,0 +1,103 @@
+package visitor
+
+import (
+	"cmp"
+	"html/template"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"postern/intake"
+	"postern/intake/page"
+	"postern/internal/reader"
+	"postern/internal/web"
+	"postern/moderation"
+	"postern/sanitize"
+)
+
+// formPage fills the form's templates.
+type formPage struct {
+	frame
+	Page, Name, Text reader.Text
+	Parent           moderation.ID
+	Addressee        reader.Text   // the parent's author, if known
+	Quoted           template.HTML // and the parent
+}
+
+// Draft is the textarea's content. Browsers drop its first newline, so a text
+// that starts with one gets another.
+func (f formPage) Draft() string {
+	text := strings.ToValidUTF8(f.Text.Reveal(), "\ufffd")
+	if strings.HasPrefix(text, "\n") || strings.HasPrefix(text, "\r") {
+		return "\n" + text
+	}
+	return text
+}
+
+// Refused shows the form again with the draft and the reason. It needs no store.
+func (p *Pages) Refused(c *fiber.Ctx, draft intake.Draft, problem *web.Problem) error {
+	v, siteErr := p.viewOf(c, draft.Site, draft.Lang)
+	form := formPage{frame: p.frame(v), Name: reader.New(strings.ToValidUTF8(draft.Name.Reveal(), "\ufffd")), Text: draft.Text}
+	form.refuse(c, problem)
+	if problem.Code != "unknown_parent" {
+		form.Parent = parseID(draft.Parent)
+	}
+	// With no page, sending the form again cannot put the comment on another site's thread.
+	if address, err := page.Parse(draft.Page.Reveal(), v.site.PageKeys); err == nil && siteErr == nil {
+		form.Page = address
+		form.linkBack(address, postedFrom(c, v.site))
+	}
+	return p.send(c, v, "form", form)
+}
+
+// translateRefusal covers the posts that intake turns away before it has a
+// draft, or whose origin forbids showing one.
+func (p *Pages) translateRefusal(c *fiber.Ctx) error {
+	err := c.Next()
+	if err == nil {
+		return nil
+	}
+	v, _ := p.viewOf(c, c.Query("site"), "")
+	return p.notice(c, v, err)
+}
+
+// replyForm shows the form under one comment, if that can be answered.
+func (p *Pages) replyForm(c *fiber.Ctx, v view, address reader.Text, id moderation.ID) (shown bool, err error) {
+	t, err := p.Store.Thread(c.UserContext(), v.site.Name, address, id)
+	at := published(t, id)
+	if err != nil || at < 0 || t.Locked {
+		return false, err
+	}
+	form := formPage{
+		frame: p.frame(v), Page: address, Parent: id,
+		Addressee: reader.New(cmp.Or(t.Items[at].Name.Reveal(), v.say("anonymous"))),
+		Quoted:    commentsHTML(v, t.Items[at:at+1], ""),
+	}
+	form.linkBack(address, "")
+	return true, p.send(c, v, "form", form)
+}
+
+// measure answers POST /measure, for the form's counter. It keeps nothing, runs
+// no detector, and tells only what posting the text would tell.
+func (p *Pages) measure(c *fiber.Ctx) error {
+	fields := c.Request().PostArgs()
+	s, ok := p.Sites.Lookup(string(fields.Peek("site")))
+	if !ok {
+		return errSite
+	}
+	text, limits := fields.Peek("text"), intake.TextLimits(s)
+	if len(text) > limits.MaxBytes {
+		return fiber.ErrRequestEntityTooLarge
+	}
+	cleaned, err := sanitize.Clean(string(text), limits)
+	measured := struct {
+		Chars int    `json:"chars"`
+		Links int    `json:"links"`
+		Code  string `json:"code,omitempty"`
+	}{Chars: cleaned.Chars, Links: cleaned.Links}
+	if err != nil {
+		measured.Code = err.Error()
+	}
+	c.Set(fiber.HeaderCacheControl, "no-store")
+	return c.JSON(measured)
+}

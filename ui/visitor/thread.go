@@ -1,0 +1,93 @@
+package visitor
+
+import (
+	"context"
+	"html/template"
+	"slices"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"postern/intake/page"
+	"postern/internal/reader"
+	"postern/moderation"
+)
+
+// thread answers GET /thread.
+func (p *Pages) thread(c *fiber.Ctx, v view) error {
+	address, err := page.Parse(c.Query("page"), v.site.PageKeys)
+	if err != nil {
+		return errPage
+	}
+	if parent := parseID(c.Query("reply")); parent != "" {
+		if shown, err := p.replyForm(c, v, address, parent); shown || err != nil {
+			return err
+		}
+	}
+	s, err := p.shell(v)
+	if err != nil {
+		return err
+	}
+	m, err := p.middle(c.UserContext(), s, address, middleKey{p.Store.KeyOf(v.site.Name, address), v, parseID(c.Query("from"))})
+	if err != nil {
+		return err
+	}
+	p.setPageHeaders(c, v.site)
+	c.Set(fiber.HeaderCacheControl, "no-cache")
+	c.Set(fiber.HeaderVary, "Accept-Encoding, Accept-Language")
+	return p.splice(c, s, m)
+}
+
+// parseID returns a copy of s if it has the form of an id, and else no id.
+func parseID(s string) moderation.ID {
+	const length, alphabet = 26, "abcdefghijklmnopqrstuvwxyz234567"
+	if len(s) != length || strings.Trim(s, alphabet) != "" {
+		return ""
+	}
+	return moderation.ID(strings.Clone(s))
+}
+
+// published returns the position of a comment in a page, or -1.
+func published(t moderation.Thread, id moderation.ID) int {
+	return slices.IndexFunc(t.Items, func(c moderation.Comment) bool { return c.ID == id && !c.Gone })
+}
+
+// read returns the page that starts with a comment's conversation, or the first
+// page if that holds the comment too, so that a link to it hides nothing above.
+func (p *Pages) read(ctx context.Context, site string, address reader.Text, from moderation.ID) (moderation.Thread, error) {
+	t, err := p.Store.Thread(ctx, site, address, from)
+	if err != nil || t.Previous == "" {
+		return t, err
+	}
+	first, err := p.Store.Thread(ctx, site, address, "")
+	if published(first, from) >= 0 {
+		t = first
+	}
+	return t, err
+}
+
+// threadPage fills the template "thread".
+type threadPage struct {
+	frame
+	Page         reader.Text
+	Count        int
+	Comments     template.HTML
+	Older, Newer string
+	Locked       bool
+}
+
+func (p *Pages) renderThread(v view, address reader.Text, t moderation.Thread) ([]byte, error) {
+	link := threadQuery(v, address)
+	data := threadPage{frame: p.frame(v), Page: address, Count: t.Comments, Locked: t.Locked}
+	if t.Previous != "" {
+		data.Older = link + "&from=" + string(t.Previous)
+	}
+	if t.Next != "" {
+		data.Newer = link + "&from=" + string(t.Next)
+	}
+	if t.Locked {
+		link = ""
+	}
+	data.Comments = commentsHTML(v, t.Items, link)
+	return render("thread", data)
+}
