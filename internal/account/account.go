@@ -40,6 +40,9 @@ type User struct {
 // Admin reports whether the user is an admin.
 func (u User) Admin() bool { return u.Role == Admin }
 
+// Rights returns the user's role and sites.
+func (u User) Rights() Rights { return Rights{u.Role, u.Sites} }
+
 // May reports whether the user works on that site. The zero User works on none.
 func (u User) May(site string) bool {
 	return u.Role != "" && (len(u.Sites) == 0 || slices.Contains(u.Sites, site))
@@ -79,7 +82,7 @@ var (
 	ErrNameTaken     = invalid("name_taken", "That name is taken.")
 	ErrShortPassword = invalid("short_password", "A password needs at least 8 characters.")
 	ErrRole          = invalid("invalid_role", "The role must be admin or moderator.")
-	ErrAdminSites    = invalid("admin_sites", "An admin works on every site. Only a moderator can be limited to some.")
+	ErrAdminSites    = invalid("admin_sites", "An admin works on every site, so choose no sites, or choose the role of moderator.")
 	ErrLastAdmin     = web.Refuse(http.StatusConflict, "last_admin", "This is the only admin. Make another one first.")
 	ErrNoUser        = web.Refuse(http.StatusNotFound, "unknown_user", "There is no user of that name.")
 	ErrNoSession     = web.Refuse(http.StatusUnauthorized, "signed_out", "Sign in to go on.")

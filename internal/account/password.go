@@ -87,7 +87,7 @@ func (s *Store) Confirm(ctx context.Context, user User, password string) error {
 	if !right {
 		return ErrWrongPassword
 	}
-	refund(s.throttle.confirmations, user.ID)
+	s.throttle.confirmations.Refund(user.ID)
 	return nil
 }
 

@@ -30,6 +30,8 @@ type Login struct {
 	Token string
 	// NeedsCode means that Token is good only for SecondFactor.
 	NeedsCode bool
+	// Recovered means that a recovery code was spent on it.
+	Recovered bool
 	// Browser gives later attempts under this name an allowance of their own,
 	// which strangers on the same address cannot use up. It grants nothing else.
 	Browser string
@@ -38,13 +40,13 @@ type Login struct {
 // SignIn checks a name and a password. It answers ErrSignIn, in the same time,
 // whichever of them is wrong.
 func (s *Store) SignIn(ctx context.Context, a Attempt) (Login, error) {
-	hasher, forgive, err := s.admit(ctx, a)
+	hasher, refund, err := s.admit(ctx, a)
 	if err != nil {
 		return Login{}, err
 	}
 	user, err := findByName(ctx, s.db, a.Name)
 	if err != nil && !errors.Is(err, ErrNoUser) {
-		forgive()
+		refund()
 		return Login{}, err
 	}
 	right, err := hasher.matches(ctx, user.Password, a.Password)
@@ -54,7 +56,7 @@ func (s *Store) SignIn(ctx context.Context, a Attempt) (Login, error) {
 	if !right {
 		return Login{}, ErrSignIn
 	}
-	forgive()
+	refund()
 
 	login, err := s.newLogin(ctx, user, user.Secret != "")
 	if err != nil {

@@ -42,7 +42,7 @@ func (s *Store) admit(ctx context.Context, a Attempt) (lane, func(), error) {
 			return nil, nil, err
 		}
 		if hmac.Equal([]byte(mark), []byte(a.Browser)) && t.browsers.Allow(mark) == nil {
-			return s.staff, func() { refund(t.browsers, mark) }, nil
+			return s.staff, func() { t.browsers.Refund(mark) }, nil
 		}
 	}
 	wide, _ := a.From.Address.Prefix(min(a.From.Address.BitLen(), 48))
@@ -50,11 +50,11 @@ func (s *Store) admit(ctx context.Context, a Attempt) (lane, func(), error) {
 	if err := t.networks.Allow(network); err != nil {
 		return nil, nil, err
 	}
-	forgive := func() {
-		refund(t.networks, network)
-		refund(t.allocations, allocation)
+	refund := func() {
+		t.networks.Refund(network)
+		t.allocations.Refund(allocation)
 	}
-	return s.strangers, forgive, t.allocations.Allow(allocation)
+	return s.strangers, refund, t.allocations.Allow(allocation)
 }
 
 // browserMark is what a browser keeps to show that it has signed in under a name.

@@ -143,8 +143,11 @@ func (s *Store) SecondFactor(ctx context.Context, token, code string) (Login, er
 		if err != nil {
 			return err
 		}
-		if entry.Detail, err = s.spendCode(ctx, tx, user, code); err != nil {
+		if login.Recovered, err = s.spendCode(ctx, tx, user, code); err != nil {
 			return err
+		}
+		if login.Recovered {
+			entry.Detail = "with a recovery code"
 		}
 		if _, err := tx.Exec(ctx, deleteSession, digest(token)); err != nil {
 			return err
@@ -152,20 +155,20 @@ func (s *Store) SecondFactor(ctx context.Context, token, code string) (Login, er
 		return s.insertSession(ctx, tx, user.ID, login)
 	})
 	if !errors.Is(err, ErrWrongCode) {
-		refund(s.throttle.codes, user.ID)
+		s.throttle.codes.Refund(user.ID)
 	}
 	return login, err
 }
 
-// spendCode uses up a code, and says which kind it was.
-func (s *Store) spendCode(ctx context.Context, tx *db.Tx, user userRow, code string) (string, error) {
+// spendCode uses up a code, and reports whether it was a recovery code.
+func (s *Store) spendCode(ctx context.Context, tx *db.Tx, user userRow, code string) (bool, error) {
 	if step, right := s.matchStep(user.Secret, code, user.Step); right {
 		_, err := tx.Exec(ctx, setTOTP, user.Secret, step, user.ID)
-		return "with a code from the app", err
+		return false, err
 	}
 	spent, err := tx.Exec(ctx, `DELETE FROM recovery_codes WHERE user_id = $1 AND code = $2`, user.ID, digest(plainCode(code)))
 	if err == nil && spent == 0 {
 		err = ErrWrongCode
 	}
-	return "with a recovery code", err
+	return true, err
 }

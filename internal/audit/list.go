@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/jmoiron/sqlx"
 
@@ -21,14 +23,19 @@ type Record struct {
 type Filter struct {
 	Sites                        []string
 	Actor, Action, Subject, Hash string
-	Before                       int64 // only records with a lower Seq
-	Limit                        int   // 100 unless set
+	About                        string // a subject or a hash
+	Before                       int64  // only records with a lower Seq
+	Limit                        int    // 100 unless set
 }
 
 const selectRecords = `SELECT seq, at, site, actor, action, subject, hash, detail, link FROM audit`
 
 // List returns the records that match, newest first.
 func List(ctx context.Context, q db.Querier, f Filter) ([]Record, error) {
+	// No entry holds such text, and PostgreSQL would refuse to compare it.
+	if text := strings.Join(append([]string{f.Actor, f.Action, f.Subject, f.Hash, f.About}, f.Sites...), " "); !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return nil, nil
+	}
 	query, args := selectRecords+` WHERE TRUE`, []any{}
 	where := func(applies bool, condition string, value any) {
 		if applies {
@@ -41,6 +48,7 @@ func List(ctx context.Context, q db.Querier, f Filter) ([]Record, error) {
 	where(f.Action != "", "action = $%d", f.Action)
 	where(f.Subject != "", "subject = $%d", f.Subject)
 	where(f.Hash != "", "hash = $%d", f.Hash)
+	where(f.About != "", "(subject = $%[1]d OR hash = $%[1]d)", f.About)
 	where(f.Before > 0, "seq < $%d", f.Before)
 	args = append(args, cmp.Or(f.Limit, 100))
 	query += fmt.Sprintf(" ORDER BY seq DESC LIMIT $%d", len(args))
