@@ -86,6 +86,7 @@ CREATE TABLE proposals (
 );
 CREATE INDEX proposals_by_family ON proposals (family);
 CREATE INDEX proposals_by_state ON proposals (state, expires);
+CREATE INDEX proposals_by_reply ON proposals (reply) WHERE reply <> '';
 
 -- A fronted tool's definition as first seen, and the one that disabled it, if any.
 CREATE TABLE tool_pins (

@@ -1,5 +1,43 @@
 package main
 
-import "context"
+import (
+	"context"
+	"time"
 
-func (s *server) mountBroker(context.Context) error { return nil }
+	"postern/moderation"
+	"postern/moderation/broker"
+	"postern/moderation/broker/agent"
+	"postern/ui/console/assistant"
+)
+
+type moreBrokerCommands struct {
+	Trace traceCommand `cmd:"" help:"Show which grants read a content hash, and what they did."`
+	Purge purgeCommand `cmd:"" help:"Erase every copy of a content hash, and revoke the grants that read it."`
+	Demo  demoCommand  `cmd:"" help:"Watch an attack on an obedient assistant fail."`
+}
+
+func (in *installation) broker(store *moderation.Store) *broker.Broker {
+	declared := in.settings.Tables.Broker
+	return broker.New(broker.Options{
+		DB: in.db, Store: store, Sites: in.settings.Sites, Tasks: declared.Tasks, Fronted: declared.Fronted, Log: in.log, Now: in.now,
+	})
+}
+
+// withBroker lets the Run methods of a command and its subcommands ask for a *broker.Broker.
+type withBroker struct{}
+
+// ProvideBroker is kong's hook.
+func (withBroker) ProvideBroker(ctx context.Context, in *installation) (*broker.Broker, error) {
+	store, err := in.moderation(ctx)
+	return in.broker(store), err
+}
+
+func (s *server) mountBroker(context.Context) error {
+	b := s.broker(s.store)
+	s.app.All(agent.Path, agent.Handler(b, s.settings.Base, buildVersion(), s.log))
+	assistant.Mount(s.console, b, s.accounts)
+	s.every(time.Minute, "grants", func(ctx context.Context) error {
+		return b.Sweep(ctx, time.Duration(s.settings.KeepOriginalDays)*day)
+	})
+	return nil
+}

@@ -1,5 +1,155 @@
 package main
 
-type grantCommand struct{}
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
 
-type moreBrokerCommands struct{}
+	"postern/internal/audit"
+	"postern/moderation/broker"
+	"postern/moderation/broker/agent"
+)
+
+type grantCommand struct {
+	withBroker
+
+	Create grantCreateCommand `cmd:"" help:"Issue a grant, and print its token."`
+	List   grantListCommand   `cmd:"" help:"List the grants."`
+	Show   grantShowCommand   `cmd:"" help:"List a grant's calls and proposals."`
+	Revoke grantRevokeCommand `cmd:"" help:"End grants, with those derived from them and their waiting proposals."`
+	Stop   grantStopCommand   `cmd:"" help:"Revoke every grant, and refuse new ones."`
+	Resume grantResumeCommand `cmd:"" help:"Allow new grants again."`
+	Tools  grantToolsCommand  `cmd:"" help:"List the fronted tools, or accept a changed definition."`
+}
+
+type grantCreateCommand struct {
+	Task       string         `env:"-" required:"" placeholder:"NAME" help:"triage, answer, investigate, or a task of the settings file."`
+	Submission string         `env:"-" placeholder:"ID" help:"Cover only this submission; answer needs it."`
+	Site       string         `env:"-" placeholder:"NAME" help:"The site to cover. Default: the submission's, or the default site."`
+	TTL        *time.Duration `env:"-" placeholder:"10m" help:"Lifetime. Default: 10m, or the task's."`
+	Reads      *int           `env:"-" placeholder:"N" help:"Budget of reads. Default: the task's."`
+}
+
+func (c grantCreateCommand) Run(ctx context.Context, b *broker.Broker, in *installation, std *stdio) error {
+	grant, token, err := b.Issue(ctx, audit.Shell, broker.Request{Task: c.Task, Site: c.Site, Submission: c.Submission, TTL: c.TTL, Reads: c.Reads})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(std.err, "Grant %s expires at %s. Its token is a bearer token for %s\n",
+		grant.ID, grant.Expires.Time().Format(time.RFC3339), in.settings.Base.URL(agent.Path))
+	_, err = fmt.Fprintln(std.out, token)
+	return err
+}
+
+type grantListCommand struct {
+	JSON  bool   `env:"-" help:"Print one object a line."`
+	Limit uint32 `env:"-" default:"1000" help:"Most grants to list, the active and newest first."`
+}
+
+func (c grantListCommand) Run(ctx context.Context, b *broker.Broker, in *installation, std *stdio) error {
+	grants, err := b.Grants(ctx, int(c.Limit))
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
+	if !c.JSON {
+		fmt.Fprintln(table, "ID\tTASK\tSITE\tSTATUS\tEXPIRES\tREADS\tDENIALS\tLABELS")
+	}
+	for _, g := range grants {
+		if c.JSON {
+			_ = json.NewEncoder(table).Encode(grantLine(g, in.now())) // Flush reports a failed write
+			continue
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%d/%d\t%d\t%s\n", g.ID, g.Task, g.Site, g.Status(in.now()),
+			g.Expires.Time().Format(time.RFC3339), g.Spent, g.Budget, g.Denials, strings.Join(g.Labels.Names(), ","))
+	}
+	return table.Flush()
+}
+
+func grantLine(g broker.Grant, now time.Time) map[string]any {
+	return map[string]any{"type": "grant", "id": g.ID, "family": g.Family, "task": g.Task, "site": g.Site, "status": g.Status(now),
+		"issuer": g.Issuer, "created": g.Created.Time(), "expires": g.Expires.Time(), "terms": g.Terms,
+		"labels": g.Labels.Names(), "budget": g.Budget, "reads": g.Spent, "denials": g.Denials}
+}
+
+type grantShowCommand struct {
+	ID   string `arg:""`
+	JSON bool   `env:"-" help:"Print one object a line."`
+}
+
+func (c grantShowCommand) Run(ctx context.Context, b *broker.Broker, in *installation, std *stdio) error {
+	history, err := b.History(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	out := tracePrinter{out: std.out, json: c.JSON, now: in.now()}
+	out.history(history)
+	return out.err
+}
+
+type grantRevokeCommand struct {
+	ID []string `arg:""`
+}
+
+func (c grantRevokeCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
+	var failures []error
+	for i, id := range c.ID {
+		if err := b.Revoke(ctx, audit.Shell, id); err != nil {
+			failures = append(failures, fmt.Errorf("id %d: %w", i+1, err))
+			continue
+		}
+		fmt.Fprintln(std.out, id, "revoked")
+	}
+	return errors.Join(failures...)
+}
+
+type grantStopCommand struct{}
+
+func (grantStopCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
+	if err := b.Stop(ctx, audit.Shell); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(std.out, "Every grant is revoked and every waiting proposal is void. To allow new grants: postern grant resume")
+	return err
+}
+
+type grantResumeCommand struct{}
+
+func (grantResumeCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
+	if err := b.Resume(ctx, audit.Shell); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(std.out, "New grants can be issued.")
+	return err
+}
+
+type grantToolsCommand struct {
+	Accept string `env:"-" placeholder:"HASH" help:"Enable the tool whose changed definition has this hash. The console shows both definitions."`
+}
+
+func (c grantToolsCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
+	if c.Accept != "" {
+		if err := b.Accept(ctx, audit.Shell, c.Accept); err != nil {
+			return err
+		}
+	}
+	pins, err := b.Pins(ctx)
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "TOOL\tSTATUS\tLATEST DEFINITION")
+	for _, pin := range pins {
+		hash := ""
+		if latest := cmp.Or(pin.Changed, pin.Pinned); latest != "" {
+			hash = latest.Hash()
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", pin.Tool, pin.Status(), hash)
+	}
+	return table.Flush()
+}

@@ -6,6 +6,7 @@ import (
 
 	"postern/internal/audit"
 	"postern/moderation"
+	"postern/moderation/broker"
 )
 
 const day = 24 * time.Hour
@@ -36,6 +37,7 @@ func (in *installation) moderation(ctx context.Context) (*moderation.Store, erro
 	return moderation.Open(ctx, in.db, moderation.Options{
 		Sites:                in.settings.Sites.Names(),
 		Now:                  in.now,
+		Forget:               broker.Forget,
 		MaxPending:           m.MaxPending,
 		MaxEvidence:          m.MaxEvidence,
 		MaxEvidencePerSender: m.MaxEvidencePerSender,

@@ -22,11 +22,8 @@ import (
 )
 
 const (
-	// Patience is how long a session may last.
-	Patience = 25 * time.Second
-	// MaxResult is the most text that one call may return.
-	MaxResult = 256 << 10
-
+	patience    = 25 * time.Second // for each request
+	maxResult   = 256 << 10        // bytes of text from one call
 	maxResponse = 4 << 20
 	maxTools    = 2000
 	minSecret   = 8 // a shorter header value is no secret, and removing it would garble results
@@ -99,8 +96,15 @@ type Session struct {
 	mcp    *mcp.ClientSession
 }
 
-// Open connects and lists the tools. The caller bounds ctx by Patience.
+// bare is a context without its values. The SDK keeps the assistant's protocol
+// version among them, and its client would send that to the server.
+type bare struct{ context.Context }
+
+func (bare) Value(any) any { return nil }
+
+// Open connects and lists the tools.
 func (s *Server) Open(ctx context.Context) (*Session, error) {
+	ctx = bare{ctx}
 	client := mcp.NewClient(&mcp.Implementation{Name: "postern", Version: "1"}, &mcp.ClientOptions{
 		Capabilities:   &mcp.ClientCapabilities{},
 		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true}, // it repeats calls
@@ -108,7 +112,7 @@ func (s *Server) Open(ctx context.Context) (*Session, error) {
 	connected, err := client.Connect(ctx, &mcp.StreamableClientTransport{
 		Endpoint: s.URL, MaxRetries: -1, DisableStandaloneSSE: true,
 		HTTPClient: &http.Client{
-			Transport: Headers(s.Headers), Timeout: Patience,
+			Transport: Headers(s.Headers), Timeout: patience,
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}, nil)
@@ -140,7 +144,7 @@ type Result struct {
 
 // Call sends the arguments once. After ErrUnknown the tool may or may not have run.
 func (s *Session) Call(ctx context.Context, remote string, arguments json.RawMessage) (Result, error) {
-	answer, err := s.mcp.CallTool(ctx, &mcp.CallToolParams{Name: remote, Arguments: arguments})
+	answer, err := s.mcp.CallTool(bare{ctx}, &mcp.CallToolParams{Name: remote, Arguments: arguments})
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && fromServer(refusal) {
 		answer, err = &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: refusal.Message}}}, nil
 	}
@@ -148,7 +152,7 @@ func (s *Session) Call(ctx context.Context, remote string, arguments json.RawMes
 		return Result{}, ErrUnknown
 	}
 	text := s.server.redact(textOf(answer))
-	if len(text) > MaxResult {
+	if len(text) > maxResult {
 		return Result{}, ErrUnknown
 	}
 	return Result{Text: reader.New(text), Failed: answer.IsError}, nil

@@ -1,0 +1,179 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"postern/internal/audit"
+	"postern/internal/db"
+	"postern/internal/reader"
+	"postern/moderation"
+)
+
+// historyKept is how long the ids, hashes and decisions of an ended grant are kept.
+const historyKept = 365 * 24 * time.Hour
+
+const (
+	wipeWritten   = `UPDATE grant_calls SET wrote = $2 WHERE family = ANY($1) AND length(wrote) > 0`
+	wipeContent   = `UPDATE grant_calls SET content = $2 WHERE family = ANY($1) AND length(content) > 0`
+	wipeProposals = `
+		UPDATE proposals SET arguments = $2, result = $2, recipients = '[]', state = CASE state WHEN 'pending' THEN 'void' ELSE state END
+		WHERE family = ANY($1) AND length(arguments) > 0`
+)
+
+func wipe(ctx context.Context, tx *db.Tx, families []string, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := tx.Exec(ctx, statement, families, []byte{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const selectTouched = `
+	SELECT family FROM grant_calls WHERE submission <> '' AND submission = ANY($1)
+	UNION SELECT family FROM proposals WHERE reply <> '' AND reply = ANY($1)`
+
+// Forget is the store's hook for submissions that lose their text. Anything
+// written under a grant that touched one may quote it, so all of that is erased
+// and its waiting proposals are void. The grants stay usable, or a visitor could
+// end a run by withdrawing; what they write later is erased soon after they end.
+func Forget(ctx context.Context, tx *db.Tx, erased []moderation.ID) error {
+	ids := stringsOf(erased)
+	var families []string
+	if err := tx.Select(ctx, &families, selectTouched, ids); err != nil || len(families) == 0 {
+		return err
+	}
+	if _, err := tx.Exec(ctx, `UPDATE grant_families SET hasten = TRUE WHERE id = ANY($1)`, families); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, `DELETE FROM suggestions WHERE submission = ANY($1)`, ids); err != nil {
+		return err
+	}
+	return wipe(ctx, tx, families, wipeWritten, wipeProposals)
+}
+
+// Purged counts what a purge removed.
+type Purged struct{ Submissions, Grants int }
+
+// Purge removes every copy of some content: the submissions that hold it, the
+// assistants' published replies to those, and all texts kept for the grants that
+// read it. It revokes those grants and drops their suggestions. Ids, hashes and
+// decisions stay, so the content can still be traced. It is safe to repeat.
+func (b *Broker) Purge(ctx context.Context, actor, hash string) (purged Purged, err error) {
+	t, err := b.Trace(ctx, hash)
+	if err != nil || t.Empty() {
+		return purged, err
+	}
+	// First the submissions, so that no grant can become a reader after the second step.
+	if purged.Submissions, err = b.erase(ctx, actor, t.Submissions); err != nil {
+		return purged, err
+	}
+	err = b.write(ctx, func(tx *db.Tx) error {
+		var reads []firstRead
+		if err := tx.Select(ctx, &reads, selectReaders, t.Hash); err != nil {
+			return err
+		}
+		families := []string{}
+		for _, read := range reads {
+			families = append(families, read.Family)
+		}
+		purged.Grants = len(families)
+		if err := b.revoke(ctx, tx, `family = ANY($2)`, families); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `DELETE FROM suggestions WHERE family = ANY($1)`, families); err != nil {
+			return err
+		}
+		if err := wipe(ctx, tx, families, wipeWritten, wipeContent, wipeProposals); err != nil {
+			return err
+		}
+		return audit.Append(ctx, tx, audit.Entry{At: b.now(), Actor: actor, Action: "purge", Hash: t.Hash})
+	})
+	if err != nil {
+		return purged, err
+	}
+	return purged, b.db.Scrub(ctx)
+}
+
+func (b *Broker) erase(ctx context.Context, actor string, holders []moderation.Summary) (int, error) {
+	var ids, replies []moderation.ID
+	for _, s := range holders {
+		ids = append(ids, s.ID)
+	}
+	if err := b.db.Select(ctx, &replies, `SELECT reply FROM proposals WHERE reply <> '' AND target = ANY($1)`, stringsOf(ids)); err != nil {
+		return 0, err
+	}
+	erased, err := b.store.Erase(ctx, moderation.Actor{Name: actor}, append(replies, ids...)...)
+	if errors.Is(err, moderation.ErrNotFound) {
+		return 0, nil
+	}
+	return erased, err
+}
+
+const selectDue = `SELECT id FROM grant_families WHERE NOT wiped AND (ends < $1 OR hasten AND ends < $2)`
+
+// Sweep erases the texts kept for grants that ended longer ago than retention,
+// and the whole history of those that ended over a year ago, or over retention
+// if that is longer. Zero retention means a year.
+func (b *Broker) Sweep(ctx context.Context, retention time.Duration) error {
+	retention = cmp.Or(retention, historyKept)
+	before := func(d time.Duration) db.Time { return db.At(b.now().Add(-d)) }
+	var due []string
+	err := b.write(ctx, func(tx *db.Tx) error {
+		if _, err := tx.Exec(ctx, `DELETE FROM grant_families WHERE ends < $1`, before(max(historyKept, retention))); err != nil {
+			return err
+		}
+		if err := tx.Select(ctx, &due, selectDue, before(max(retention, ProposalTTL)), before(ProposalTTL)); err != nil || len(due) == 0 {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `UPDATE grant_families SET wiped = TRUE WHERE id = ANY($1)`, due); err != nil {
+			return err
+		}
+		return wipe(ctx, tx, due, wipeWritten, wipeContent, wipeProposals)
+	})
+	if err != nil || len(due) == 0 {
+		return err
+	}
+	return b.db.Scrub(ctx)
+}
+
+const selectTexts = `
+	SELECT grant_id, site, at, FALSE, wrote, content FROM grant_calls WHERE length(wrote) > 0 OR length(content) > 0
+	UNION ALL SELECT grant_id, site, created, TRUE, arguments, result FROM proposals WHERE length(arguments) > 0`
+
+// EachText streams every reader text that the broker holds: drafts, reasons,
+// denied arguments and fronted tools' results, each with the id of its grant.
+func EachText(ctx context.Context, q db.Querier, each func(grant, site string, created time.Time, texts ...reader.Text) error) error {
+	return q.Each(ctx, func(rows *sqlx.Rows) error {
+		var (
+			grant, site     string
+			at              db.Time
+			isJSON          bool
+			written, result reader.Text
+		)
+		if err := rows.Scan(&grant, &site, &at, &isJSON, &written, &result); err != nil {
+			return err
+		}
+		texts := []reader.Text{written, result}
+		if isJSON {
+			texts = texts[1:]
+			for _, argument := range argumentsIn([]byte(written.Reveal())) {
+				texts = append(texts, argument.Value)
+			}
+		}
+		return each(grant, site, at.Time(), texts...)
+	}, selectTexts)
+}
+
+func stringsOf(ids []moderation.ID) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = string(id)
+	}
+	return names
+}

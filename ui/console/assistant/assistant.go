@@ -1,0 +1,102 @@
+// Package assistant is the console's pages on the operator's assistant: grants,
+// denials, fronted tools, proposals and traces. It decides nothing itself, and
+// shows reader text only as text, with hidden characters spelled out.
+package assistant
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"html/template"
+	"net/http"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"postern/internal/account"
+	"postern/internal/reader"
+	"postern/internal/web"
+	"postern/moderation/broker"
+	"postern/moderation/broker/upstream"
+	"postern/ui/console"
+)
+
+//go:embed templates/*.html
+var templates embed.FS
+
+// listed is the most rows on a page.
+const listed = 200
+
+// Passwords checks a signed-in user's password again.
+type Passwords interface {
+	Confirm(ctx context.Context, user account.User, password string) error
+}
+
+type section struct {
+	con       *console.Console
+	pages     *console.Pages
+	broker    *broker.Broker
+	passwords Passwords
+}
+
+// Mount adds the pages. Moderators decide on proposed replies; the rest is for admins.
+func Mount(con *console.Console, b *broker.Broker, passwords Passwords) {
+	s := &section{con: con, broker: b, passwords: passwords}
+	s.pages = con.Pages(templates, template.FuncMap{
+		"shown":      broker.Escape,
+		"definition": func(d upstream.Definition) string { return broker.Escape(reader.New(string(d))) },
+		"short":      func(hash string) string { return hash[:min(len(hash), 12)] },
+		"join":       strings.Join,
+		"under":      strings.HasPrefix,
+		"status":     func(g broker.Grant) string { return g.Status(con.Now()) },
+	})
+	route := func(method, path string, access console.Access, handle fiber.Handler) console.Route {
+		return console.Route{Method: method, Path: path, Access: access, Handle: handle}
+	}
+	con.Add(console.Section{
+		Nav: []console.NavItem{
+			{Label: "Assistant", Path: "/assistant", Access: console.Admin, Icon: "assistant", Order: 150},
+			{Label: "Proposals", Path: "/proposals", Access: console.Moderator, Icon: "check", Order: 160},
+		},
+		Routes: []console.Route{
+			route(fiber.MethodGet, "/assistant", console.Admin, s.grants),
+			route(fiber.MethodPost, "/assistant", console.Admin, s.issue),
+			route(fiber.MethodPost, "/assistant/stop", console.Admin, s.stop),
+			route(fiber.MethodPost, "/assistant/resume", console.Admin, s.resume),
+			route(fiber.MethodGet, "/assistant/grants/:id", console.Admin, s.grant),
+			route(fiber.MethodPost, "/assistant/grants/:id/revoke", console.Admin, s.revoke),
+			route(fiber.MethodGet, "/assistant/denials", console.Admin, s.denials),
+			route(fiber.MethodGet, "/assistant/tools", console.Admin, s.tools),
+			route(fiber.MethodPost, "/assistant/tools", console.Admin, s.accept),
+			route(fiber.MethodGet, "/assistant/trace", console.Admin, s.trace),
+			route(fiber.MethodPost, "/assistant/purge", console.Admin, s.purge),
+			route(fiber.MethodGet, "/proposals", console.Moderator, s.proposals),
+			route(fiber.MethodGet, "/proposals/:id", console.Moderator, s.proposal),
+			route(fiber.MethodPost, "/proposals/:id/approve", console.Moderator, s.approve),
+			route(fiber.MethodPost, "/proposals/:id/reject", console.Moderator, s.reject),
+		},
+	})
+}
+
+// refusal returns err as a Problem if the user can do something about it.
+func refusal(err error) (*web.Problem, bool) {
+	problem, ok := errors.AsType[*web.Problem](err)
+	return problem, ok && problem.Status < http.StatusInternalServerError
+}
+
+// conclude ends a form's action at a page, with the notice or the reason why not.
+func (s *section) conclude(c *fiber.Ctx, err error, path string, notice console.Notice) error {
+	if problem, ok := refusal(err); ok && problem.Status != http.StatusNotFound {
+		notice = console.Failed(problem.Detail)
+	} else if err != nil {
+		return err
+	}
+	return s.con.Redirect(c, path, notice)
+}
+
+func actor(c *fiber.Ctx) string { return console.UserOf(c).Name }
+
+// confirm asks for the password, which an agent that drives the browser does not have.
+func (s *section) confirm(c *fiber.Ctx) error {
+	return s.passwords.Confirm(c.UserContext(), console.UserOf(c), c.FormValue("password"))
+}

@@ -1,0 +1,72 @@
+package assistant
+
+import (
+	"slices"
+
+	"github.com/gofiber/fiber/v2"
+
+	"postern/moderation/broker"
+	"postern/ui/console"
+)
+
+// mayDecide lets moderators answer on their own sites. The operator's other tools are for admins.
+func mayDecide(c *fiber.Ctx, p broker.Proposal) bool {
+	user := console.UserOf(c)
+	return user.Admin() || p.IsReply() && user.May(p.Site)
+}
+
+func (s *section) proposals(c *fiber.Ctx) error {
+	proposals, err := s.broker.Proposals(c.UserContext(), s.con.SitesOf(c).Names(), listed)
+	if err != nil {
+		return err
+	}
+	return s.pages.Render(c, "proposals", "Proposals", slices.DeleteFunc(proposals, func(p broker.Proposal) bool { return !mayDecide(c, p) }))
+}
+
+// named returns the proposal in the path, if it is the user's to decide.
+func (s *section) named(c *fiber.Ctx) (broker.Proposal, error) {
+	p, err := s.broker.Proposal(c.UserContext(), c.Params("id"))
+	if err == nil && !mayDecide(c, p) {
+		return broker.Proposal{}, broker.ErrNoProposal
+	}
+	return p, err
+}
+
+func (s *section) proposal(c *fiber.Ctx) error {
+	p, err := s.named(c)
+	if err != nil {
+		return err
+	}
+	sources, err := s.broker.Sources(c.UserContext(), p)
+	if err != nil {
+		return err
+	}
+	return s.pages.Render(c, "proposal", "Proposal", struct {
+		broker.Proposal
+		Sources []broker.Source
+	}{p, sources})
+}
+
+func (s *section) approve(c *fiber.Ctx) error {
+	p, err := s.named(c)
+	if err != nil {
+		return err
+	}
+	state, err := s.broker.Approve(c.UserContext(), actor(c), p.ID, c.FormValue("digest"))
+	notice := console.Done("Approved and carried out.")
+	switch state {
+	case broker.Failed:
+		notice = console.Failed("The tool ran and reported an error. It will not be called again.")
+	case broker.Unknown:
+		notice = console.Warning("The call was sent, but no answer came. It will not be sent again; check at the other end.")
+	}
+	return s.conclude(c, err, "/proposals/"+p.ID, notice)
+}
+
+func (s *section) reject(c *fiber.Ctx) error {
+	p, err := s.named(c)
+	if err != nil {
+		return err
+	}
+	return s.conclude(c, s.broker.Reject(c.UserContext(), actor(c), p.ID), "/proposals", console.Done("Rejected. Nothing was sent."))
+}
