@@ -262,12 +262,12 @@ func TestNothingCrossesSites(t *testing.T) {
 func TestRankLearnsAndUnlearns(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		var junk, honest []ID
-		for i, word := range strings.Fields("lamps tulips engines rivers marbles kettles") {
-			junk = append(junk, f.post(fmt.Sprint(word, " zorbex pills")))
-			honest = append(honest, f.post(fmt.Sprint("thanks, ", word, i)))
+		for _, word := range strings.Fields("lamps tulips engines rivers marbles kettles") {
+			junk = append(junk, f.post(fmt.Sprint(word, " zorbex pills on sale")))
+			honest = append(honest, f.post(fmt.Sprint("thanks for writing ", word)))
 		}
-		probe, elsewhere := f.post("zorbex pills"), f.post("zorbex pills", at("shop"))
-		f.post("thanks")
+		probe, elsewhere := f.post("pills of zorbex, cheap"), f.post("pills of zorbex, cheap", at("shop"))
+		f.post("writing this: many thanks")
 		f.ok(f.Index(f.ctx))
 		untaught := f.get(probe).Rank
 

@@ -15,7 +15,7 @@ import (
 
 func (f *fixture) alerts(kind notify.Kind) int {
 	f.t.Helper()
-	return f.number(`SELECT coalesce(sum(count), 0) FROM alert_events WHERE kind = $1`, kind)
+	return f.number(`SELECT coalesce(sum(total), 0) FROM alert_events WHERE kind = $1`, kind)
 }
 
 func TestDoorKeepsTheOriginalBytes(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"postern/internal/reader"
+	"postern/moderation/detect"
 )
 
 // Author is the actor who withdraws their own post. No user can take the name.
@@ -55,8 +56,16 @@ func (s *Store) Receipt(ctx context.Context, receipt Receipt, viewer Fingerprint
 	return stub, nil
 }
 
-// Withdraw takes back a post for good, and may be repeated. The post counts as
-// rejected, but a suspected attempt still awaits its review and a flag stands.
+// afterWithdrawal counts a withdrawn post as rejected, but a suspected attempt
+// still awaits its review and a flag stands.
+func afterWithdrawal(sh shelf, signals detect.Signals) shelf {
+	if sh > shelfApproved || sh.pending() && signals.Attempt() {
+		return sh
+	}
+	return shelfRejected
+}
+
+// Withdraw takes back a post for good, and may be repeated.
 func (s *Store) Withdraw(ctx context.Context, receipt Receipt) error {
 	seq := s.names.open(purposeReceipt, string(receipt))
 	if e, err := oneEntry(ctx, s.db, nil, seq); err != nil || e.withdrawn {
@@ -68,9 +77,8 @@ func (s *Store) Withdraw(ctx context.Context, receipt Receipt) error {
 			return err
 		}
 		c.record("withdraw", &e, "")
-		stays := e.shelf > shelfApproved || e.shelf.pending() && e.signals.Attempt()
-		if !stays {
-			if err := c.shelve(ctx, []entry{e}, func(*entry) shelf { return shelfRejected }); err != nil {
+		if to := afterWithdrawal(e.shelf, e.signals); to != e.shelf {
+			if err := c.shelve(ctx, []entry{e}, func(*entry) shelf { return to }); err != nil {
 				return err
 			}
 		}

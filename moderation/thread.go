@@ -12,7 +12,7 @@ import (
 )
 
 // A page of a thread ends at the first top-level comment after leastComments. Only a
-// comment with so many replies that the page would pass mostComments is split.
+// family, which is such a comment and all its replies, of more than mostComments is split.
 const (
 	leastComments = 50
 	mostComments  = 500
@@ -97,6 +97,7 @@ func (s *Store) pageStart(ctx context.Context, q db.Querier, key ThreadKey, seq 
 
 // readPage returns the rows of the page at start, and the seq that begins the next one.
 func (s *Store) readPage(ctx context.Context, q db.Querier, key ThreadKey, start place) (page []published, next int64, err error) {
+	family := 0
 	w := where{}.and(`shelf = 3 AND thread = ? AND (root, seq) >= (?, ?)`, key, start.Root, start.Seq)
 	err = q.Each(ctx, func(rows *sqlx.Rows) error {
 		var p published
@@ -104,14 +105,17 @@ func (s *Store) readPage(ctx context.Context, q db.Querier, key ThreadKey, start
 		if err := rows.Scan(&p.seq, &p.parent, &p.root, (*int64)(&created), (*string)(&p.Origin), &p.Name, &p.Text); err != nil {
 			return err
 		}
-		if len(page) == mostComments || len(page) >= leastComments && p.root != page[len(page)-1].root {
+		if len(page) > 0 && p.root != page[len(page)-1].root {
+			family = 0
+		}
+		if family++; family > mostComments || family == 1 && len(page) >= leastComments {
 			next = p.seq
 			return errFull
 		}
 		p.ID, p.Parent, p.Created = s.names.id(p.seq), s.names.id(p.parent), created.Time()
 		page = append(page, p)
 		return nil
-	}, `SELECT seq, parent, root, created_at, origin, name, text FROM `+s.using("published")+w.ordered(`root, seq`, mostComments+1), w.args...)
+	}, `SELECT seq, parent, root, created_at, origin, name, text FROM `+s.using("published")+w.ordered(`root, seq`, leastComments+mostComments), w.args...)
 	if errors.Is(err, errFull) {
 		err = nil
 	}

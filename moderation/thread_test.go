@@ -49,7 +49,7 @@ func TestPagesHoldEveryCommentOnce(t *testing.T) {
 			sizes, from = append(sizes, len(page.Items)), page.Next
 		}
 		equal(t, "comments", len(shown), 120+5+len(crowd))
-		equal(t, "sizes", fmt.Sprint(sizes), "[54 21 500 50 20]")
+		equal(t, "sizes", fmt.Sprint(sizes), "[54 521 50 20]")
 
 		for _, id := range []ID{tops[119], crowd[3], crowd[len(crowd)-1]} {
 			equal(t, "a link finds its comment", slices.ContainsFunc(f.thread("/p", id).Items, func(c Comment) bool { return c.ID == id }), true)

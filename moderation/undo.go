@@ -78,9 +78,13 @@ func (c *change) revert(ctx context.Context, batch Batch, revision int64, outcom
 	}
 	var flagged []int64
 	for i := range rows {
-		c.record("undo", &rows[i], string(shelves[rows[i].seq].state()))
-		if rows[i].shelf == shelfFlagged {
-			flagged = append(flagged, rows[i].seq)
+		e := &rows[i]
+		if e.withdrawn {
+			shelves[e.seq] = afterWithdrawal(shelves[e.seq], e.signals)
+		}
+		c.record("undo", e, string(shelves[e.seq].state()))
+		if e.shelf == shelfFlagged {
+			flagged = append(flagged, e.seq)
 		}
 	}
 	if err := c.shelve(ctx, rows, func(e *entry) shelf { return shelves[e.seq] }); err != nil {
