@@ -2,9 +2,7 @@ package moderation
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -262,12 +260,12 @@ func TestNothingCrossesSites(t *testing.T) {
 func TestRankLearnsAndUnlearns(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		var junk, honest []ID
-		for _, word := range strings.Fields("lamps tulips engines rivers marbles kettles") {
-			junk = append(junk, f.post(fmt.Sprint(word, " zorbex pills on sale")))
-			honest = append(honest, f.post(fmt.Sprint("thanks for writing ", word)))
+		for pair := range slices.Chunk(prose(seeded(), 40), 2) {
+			junk = append(junk, f.post("zorbex pills "+pair[0]))
+			honest = append(honest, f.post("many thanks "+pair[1]))
 		}
-		probe, elsewhere := f.post("pills of zorbex, cheap"), f.post("pills of zorbex, cheap", at("shop"))
-		f.post("writing this: many thanks")
+		probe, elsewhere := f.post("zorbex pills"), f.post("zorbex pills", at("shop"))
+		f.post("many thanks")
 		f.ok(f.Index(f.ctx))
 		untaught := f.get(probe).Rank
 
