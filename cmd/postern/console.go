@@ -3,13 +3,16 @@ package main
 import (
 	"context"
 
+	"postern/intake"
 	"postern/internal/account"
 	"postern/ui/console"
+	"postern/ui/console/review"
 )
 
 type consoleParts struct {
 	accounts *account.Store
 	console  *console.Console
+	review   *review.Review
 }
 
 func (s *server) mountConsole(context.Context) error {
@@ -17,5 +20,12 @@ func (s *server) mountConsole(context.Context) error {
 	s.console = console.New(s.app, console.Options{
 		Base: s.settings.Base, Sites: s.settings.Sites, Sessions: s.accounts, Log: s.log, Now: s.now,
 	})
+	s.review = review.Mount(s.console, s.store)
+	s.review.Advice = func(ctx context.Context) (string, error) {
+		if unlisted, err := intake.UnlistedProxy(ctx, s.db); err != nil || !unlisted {
+			return "", err
+		}
+		return intake.ProxyAdvice, nil
+	}
 	return nil
 }

@@ -63,21 +63,22 @@ func SessionToken(c *fiber.Ctx) string { return visitOf(c).session }
 
 // StartSession gives the browser its session token.
 func (con *Console) StartSession(c *fiber.Ctx, token string) {
-	con.setCookie(c, SessionCookie, token, sessionCookieLife)
+	con.SetCookie(c, SessionCookie, token, sessionCookieLife)
 }
 
 // EndSession makes the browser forget its session token.
 func (con *Console) EndSession(c *fiber.Ctx) { con.clearCookie(c, SessionCookie) }
 
-// setCookie uses SameSite=Lax so that the link in an alert opens signed in.
-func (con *Console) setCookie(c *fiber.Ctx, name, value string, life time.Duration) {
+// SetCookie sets a cookie for the console alone. A zero life ends with the browser.
+// It is SameSite=Lax, so that the link in an alert opens signed in.
+func (con *Console) SetCookie(c *fiber.Ctx, name, value string, life time.Duration) {
 	c.Cookie(&fiber.Cookie{
 		Name: name, Value: value, Path: con.Path(""), MaxAge: int(life.Seconds()),
 		HTTPOnly: true, Secure: con.Base.Secure(), SameSite: fiber.CookieSameSiteLaxMode,
 	})
 }
 
-func (con *Console) clearCookie(c *fiber.Ctx, name string) { con.setCookie(c, name, "", -time.Second) }
+func (con *Console) clearCookie(c *fiber.Ctx, name string) { con.SetCookie(c, name, "", -time.Second) }
 
 // frame sets the headers of every console response, and turns errors into pages.
 func (con *Console) frame(c *fiber.Ctx) error {
@@ -176,7 +177,7 @@ func (con *Console) issueToken(c *fiber.Ctx) string {
 	secret := formSecret(c)
 	if secret == "" {
 		secret = rand.Text()
-		con.setCookie(c, guestCookie, secret, 0)
+		con.SetCookie(c, guestCookie, secret, 0)
 	}
 	return FormToken(secret)
 }

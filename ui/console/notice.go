@@ -35,7 +35,7 @@ func (con *Console) Redirect(c *fiber.Ctx, path string, notices ...Notice) error
 		if err != nil {
 			return err
 		}
-		con.setCookie(c, noticeCookie, base64.RawURLEncoding.EncodeToString(packed), time.Minute)
+		con.SetCookie(c, noticeCookie, base64.RawURLEncoding.EncodeToString(packed), time.Minute)
 	}
 	return c.Redirect(con.Path(path), fiber.StatusSeeOther)
 }

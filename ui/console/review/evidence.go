@@ -1,0 +1,121 @@
+package review
+
+import (
+	"errors"
+	"net/url"
+
+	"github.com/gofiber/fiber/v2"
+
+	"postern/internal/web"
+	"postern/moderation"
+	"postern/moderation/detect"
+	"postern/ui/console"
+)
+
+// evidencePage is the data of templates/evidence.html.
+type evidencePage struct {
+	*moderation.Item
+	Card      card
+	Fields    []comparison
+	Hidden    []hiddenText
+	Invisible []unseen
+	Sentences []string
+	SenderKey string
+}
+
+// comparison sets one field as it was sent beside its cleaned form.
+type comparison struct {
+	Label    string
+	Original []piece
+	Bytes    int
+	Cleaned  string
+}
+
+type hiddenText struct {
+	Field, Carrier string
+	Decoded        []piece
+}
+
+func (r *Review) evidence(c *fiber.Ctx) error {
+	return r.showEvidence(c, moderation.ID(c.Params("id")), "")
+}
+
+// showEvidence also gives a moderator back a reply that could not be published.
+func (r *Review) showEvidence(c *fiber.Ctx, id moderation.ID, draft string, notices ...console.Notice) error {
+	item, err := r.store.Item(c.UserContext(), actorOf(c).Sites, id)
+	if err != nil {
+		return err
+	}
+	back := "/submissions/" + string(item.ID)
+	if given := field(c, "back"); given != "" {
+		back = console.ReturnPath(given)
+	}
+	cards, err := r.cards(c, query{}, moderation.Listing{Items: []moderation.Item{item}}, back)
+	if err != nil {
+		return err
+	}
+	page := evidencePage{Item: &item, Card: cards[0], SenderKey: senderKey(item.Fingerprint)}
+	page.Card.Draft = draft
+	page.inspect()
+	return r.pages.Render(c, "evidence", "Evidence", page, notices...)
+}
+
+func (p *evidencePage) inspect() {
+	var sent revealer
+	compare := func(label, original, cleaned string) {
+		if original != "" || cleaned != "" {
+			p.Fields = append(p.Fields, comparison{label, sent.pieces(original), len(original), cleaned})
+			p.decode(label, original)
+		}
+	}
+	compare("Comment", p.Original.Reveal(), p.Text.Reveal())
+	compare("Name", p.OriginalName.Reveal(), p.Name.Reveal())
+	address := p.OriginalPage.Reveal()
+	compare("Page", address, p.Page.Reveal())
+	if len(detect.Decode(address)) == 0 {
+		unescaped, _ := url.PathUnescape(address) // empty if it is not validly escaped
+		p.decode("Page", unescaped)
+	}
+	p.Invisible = sent.found()
+	for _, d := range detect.List() {
+		if p.Signals.Has(d.Signal) {
+			p.Sentences = append(p.Sentences, d.Sentence)
+		}
+	}
+}
+
+func (p *evidencePage) decode(label, original string) {
+	for _, hidden := range detect.Decode(original) {
+		p.Hidden = append(p.Hidden, hiddenText{label, hidden.Carrier, new(revealer).pieces(hidden.Decoded)})
+	}
+}
+
+func (r *Review) block(c *fiber.Ctx) error {
+	err := r.store.Block(c.UserContext(), actorOf(c), moderation.ID(c.Params("id")))
+	if errors.Is(err, moderation.ErrUnblockable) {
+		return r.back(c, console.Warning("Nobody was blocked: "+err.Error()+"."))
+	}
+	if err != nil {
+		return err
+	}
+	return r.back(c, console.Done("Blocked the sender. Their new posts are set aside."))
+}
+
+func (r *Review) erase(c *fiber.Ctx) (err error) {
+	id, erased := moderation.ID(c.Params("id")), 0
+	switch field(c, "what") {
+	case "submission":
+		erased, err = r.store.Erase(c.UserContext(), actorOf(c), id)
+	case "sender":
+		erased, err = r.store.EraseSender(c.UserContext(), actorOf(c), id)
+	default:
+		err = web.ErrMalformed
+	}
+	if err != nil {
+		return err
+	}
+	if erased == 0 {
+		return web.ErrNotFound
+	}
+	return r.con.Redirect(c, "/", console.Done("Erased "+console.Plural(erased, "post")+"."))
+}

@@ -1,0 +1,125 @@
+// Package review holds the console's pages on submissions: the queue, evidence,
+// threads, blocks and the overview. It is one of the exits of reader text, which
+// it writes only into page bodies: never into a link, title, notice or error.
+//
+// Every call to the store names the user's sites, and the store enforces them.
+package review
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"html/template"
+
+	"github.com/gofiber/fiber/v2"
+
+	"postern/internal/web"
+	"postern/moderation"
+	"postern/ui/console"
+)
+
+//go:embed templates/*.html
+var templates embed.FS
+
+// Suggester knows the verdicts that the operator's assistant has suggested.
+type Suggester interface {
+	// Suggestions gives "approve", "reject" or "flag" for each id that has one.
+	Suggestions(ctx context.Context, ids []moderation.ID) (map[moderation.ID]string, error)
+}
+
+// Review serves the pages. Set its fields before serving; both may stay nil.
+type Review struct {
+	Suggestions Suggester
+	// Advice returns a fault in the installation with its fix, or "".
+	Advice func(context.Context) (string, error)
+
+	con   *console.Console
+	store *moderation.Store
+	pages *console.Pages
+}
+
+// Mount adds the pages to the console.
+func Mount(con *console.Console, store *moderation.Store) *Review {
+	r := &Review{con: con, store: store}
+	r.pages = con.Pages(templates, template.FuncMap{"address": address, "sender": senderLabel, "senderLink": senderLink})
+	get := func(path string, handle fiber.Handler) console.Route {
+		return console.Route{Method: fiber.MethodGet, Path: path, Access: console.Moderator, Handle: explained(handle)}
+	}
+	post := func(path string, access console.Access, handle fiber.Handler) console.Route {
+		return console.Route{Method: fiber.MethodPost, Path: path, Access: access, Handle: explained(handle)}
+	}
+	con.Add(console.Section{
+		Nav: []console.NavItem{
+			{Label: "Queue", Path: "/", Access: console.Moderator, Icon: "queue", Order: 1},
+			{Label: "Overview", Path: "/overview", Access: console.Moderator, Icon: "chart", Order: 2},
+			{Label: "Threads", Path: "/threads", Access: console.Moderator, Icon: "thread", Order: 3},
+			{Label: "Blocks", Path: "/blocks", Access: console.Moderator, Icon: "block", Order: 4},
+		},
+		Routes: []console.Route{
+			get("/", r.queue),
+			post("/decide", console.Moderator, r.decide),
+			post("/reply", console.Moderator, r.reply),
+			post("/undo", console.Moderator, r.undo),
+			get("/submissions/:id", r.evidence),
+			post("/submissions/:id/block", console.Moderator, r.block),
+			post("/submissions/:id/erase", console.Admin, r.erase),
+			get("/blocks", r.blocks),
+			post("/blocks/lift", console.Moderator, r.lift),
+			get("/threads", r.threads),
+			post("/threads", console.Moderator, r.lockPage),
+			get("/threads/:key", r.thread),
+			post("/threads/:key/lock", console.Moderator, r.lock),
+			post("/threads/:key/move", console.Moderator, r.move),
+			get("/overview", r.overview),
+			post("/pause", console.Moderator, r.pause),
+		},
+	})
+	return r
+}
+
+// explained turns the store's refusals of an address into pages. Another site's
+// submission looks the same as one that never existed.
+func explained(handle fiber.Handler) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		err := handle(c)
+		switch {
+		case errors.Is(err, moderation.ErrNotFound):
+			return web.ErrNotFound
+		case errors.Is(err, moderation.ErrCursor):
+			return web.ErrMalformed
+		}
+		return err
+	}
+}
+
+func actorOf(c *fiber.Ctx) moderation.Actor {
+	user := console.UserOf(c)
+	return moderation.Actor{Name: user.Name, Sites: user.Sites}
+}
+
+// scope narrows the user's sites to the named one, if one is named.
+func scope(c *fiber.Ctx, site string) (moderation.Sites, error) {
+	switch user := console.UserOf(c); {
+	case site == "":
+		return user.Sites, nil
+	case user.May(site):
+		return moderation.Sites{site}, nil
+	}
+	return nil, web.ErrNotFound
+}
+
+// siteChoices lists the user's sites, or nothing if there is no choice to make.
+func (r *Review) siteChoices(c *fiber.Ctx) []string {
+	if sites := r.con.SitesOf(c); len(sites) > 1 {
+		return sites.Names()
+	}
+	return nil
+}
+
+// field reads a form's field from the body alone. The string outlives the request.
+func field(c *fiber.Ctx, name string) string { return string(c.Request().PostArgs().Peek(name)) }
+
+// back returns to the page that the form was on.
+func (r *Review) back(c *fiber.Ctx, notices ...console.Notice) error {
+	return r.con.Redirect(c, console.ReturnPath(field(c, "back")), notices...)
+}
