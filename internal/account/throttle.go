@@ -13,11 +13,11 @@ import (
 // throttle counts wrong guesses. A try is counted before it is checked, so that
 // racing ones cannot pass the limit, and refunded if it was right.
 //
-// No count that a stranger can raise is kept by name: that would let anyone
-// lock a user out.
+// No count that a stranger can raise is kept by name alone: that would let
+// anyone lock a user out.
 type throttle struct {
-	networks      *web.Limiter // passwords from an IPv4 address or an IPv6 /64
-	allocations   *web.Limiter // passwords from an IPv6 /48
+	networks      *web.Limiter // passwords for one name from an IPv4 address or an IPv6 /64
+	allocations   *web.Limiter // passwords for any names from an IPv4 address or an IPv6 /48
 	browsers      *web.Limiter // passwords from the browsers that a user has signed in with
 	confirmations *web.Limiter // passwords from a user's sessions
 	codes         *web.Limiter // second factors for a user
@@ -26,7 +26,7 @@ type throttle struct {
 func newThrottle() throttle {
 	return throttle{
 		networks:      web.NewLimiter(10, 5*time.Minute),
-		allocations:   web.NewLimiter(50, 5*time.Minute),
+		allocations:   web.NewLimiter(25, 5*time.Minute),
 		browsers:      web.NewLimiter(10, 5*time.Minute),
 		confirmations: web.NewLimiter(10, 5*time.Minute),
 		codes:         web.NewLimiter(10, 30*time.Minute),
@@ -46,15 +46,19 @@ func (s *Store) admit(ctx context.Context, a Attempt) (lane, func(), error) {
 		}
 	}
 	wide, _ := a.From.Address.Prefix(min(a.From.Address.BitLen(), 48))
-	network, allocation := a.From.Network().String(), wide.String()
-	if err := t.networks.Allow(network); err != nil {
+	network, allocation := a.From.Network().String()+digest(nameKey(a.Name)), wide.String()
+	// The wider limit comes first, so that one client cannot fill the other with names.
+	if err := t.allocations.Allow(allocation); err != nil {
 		return nil, nil, err
 	}
-	refund := func() {
+	if err := t.networks.Allow(network); err != nil {
+		t.allocations.Refund(allocation)
+		return nil, nil, err
+	}
+	return s.strangers, func() {
 		t.networks.Refund(network)
 		t.allocations.Refund(allocation)
-	}
-	return s.strangers, refund, t.allocations.Allow(allocation)
+	}, nil
 }
 
 // browserMark is what a browser keeps to show that it has signed in under a name.
