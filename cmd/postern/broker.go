@@ -35,7 +35,13 @@ func (withBroker) ProvideBroker(ctx context.Context, in *installation) (*broker.
 func (s *server) mountBroker(context.Context) error {
 	b := s.broker(s.store)
 	s.app.All(agent.Path, agent.Handler(b, s.settings.Base, buildVersion(), s.log))
+	s.review.Suggestions = b
 	assistant.Mount(s.console, b, s.accounts)
+	for _, u := range s.settings.Tables.Upstream {
+		if u.LacksToken() {
+			s.log.Warn("a fronted server gets no token, because its token-env variable is not set", "upstream", u.Name, "variable", u.TokenEnv)
+		}
+	}
 	s.every(time.Minute, "grants", func(ctx context.Context) error {
 		return b.Sweep(ctx, time.Duration(s.settings.KeepOriginalDays)*day)
 	})

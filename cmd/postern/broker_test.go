@@ -158,6 +158,7 @@ func TestAgentEndpoint(t *testing.T) {
 		if len(w.queue("pending")) != 2 {
 			t.Error("a suggestion changed a state")
 		}
+		wantAll(t, w.admin.get("/").body, "Assistant suggests: approve")
 		wantAll(t, w.admin.get("/assistant/denials").body, "marmoset: marmoset", "canary")
 
 		eventually(t, "an alert", func() bool { return strings.Contains(w.logs.String(), "canary") })
@@ -208,6 +209,10 @@ func TestAssistantPages(t *testing.T) {
 			t.Errorf("%s reached a proposal that is not theirs", who.name)
 		}
 	}
+	discreet := w.assistant(w.grant("support"))
+	discreet.expect("", "office_read_document", fields{"name": "revenue"})
+	unread := discreet.expect("", "propose_reply", fields{"id": id, "text": "Soon."}).Field("proposal")
+	wantAll(t, moderator.get("/proposals/"+unread).body, "has read private data", "the next talk?")
 	moderator.follow(moderator.post("/proposals/"+answer+"/approve", w.approval(answer)))
 	if len(w.queue("approved")) != 2 {
 		t.Error("a moderator's approval published nothing")

@@ -35,13 +35,12 @@ type grantCreateCommand struct {
 	Reads      *int           `env:"-" placeholder:"N" help:"Budget of reads. Default: the task's."`
 }
 
-func (c grantCreateCommand) Run(ctx context.Context, b *broker.Broker, in *installation, std *stdio) error {
+func (c grantCreateCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
 	grant, token, err := b.Issue(ctx, audit.Shell, broker.Request{Task: c.Task, Site: c.Site, Submission: c.Submission, TTL: c.TTL, Reads: c.Reads})
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(std.err, "Grant %s expires at %s. Its token is a bearer token for %s\n",
-		grant.ID, grant.Expires.Time().Format(time.RFC3339), in.settings.Base.URL(agent.Path))
+	fmt.Fprintf(std.err, "Grant %s for %s expires at %s.\n", grant.ID, agent.Path, grant.Expires.Time().Format(time.RFC3339))
 	_, err = fmt.Fprintln(std.out, token)
 	return err
 }

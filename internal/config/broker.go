@@ -128,6 +128,12 @@ func checkPatterns(f *faults, where, key string, entries []string) (all policy.P
 	return all
 }
 
+func (u Upstream) token() string { return strings.TrimSpace(os.Getenv(u.TokenEnv)) }
+
+// LacksToken reports an unset variable. That is no fault, so that commands which
+// call no tool run without the secret.
+func (u Upstream) LacksToken() bool { return u.TokenEnv != "" && u.token() == "" }
+
 func (u Upstream) check(f *faults) *upstream.Server {
 	where := fmt.Sprintf("upstream %q", u.Name)
 	checkBrokerName(f, where, u.Name)
@@ -142,9 +148,8 @@ func (u Upstream) check(f *faults) *upstream.Server {
 		}
 		server.Headers[name] = strings.TrimSpace(value)
 	}
-	// An unset variable is no fault: commands that call no tool run without the secret.
-	if token := strings.TrimSpace(os.Getenv(u.TokenEnv)); token != "" {
-		server.Headers["Authorization"] = "Bearer " + token
+	if u.token() != "" {
+		server.Headers["Authorization"] = "Bearer " + u.token()
 	}
 	if len(u.Tool) == 0 {
 		f.add(where, "declares no tool; add an [[upstream.tool]] table for each one that assistants may use")

@@ -57,8 +57,12 @@ func argumentsIn(object []byte) []Argument {
 }
 
 // transcribe writes a call out as plain lines, for people and for text searches.
-func transcribe(tool string, arguments []byte) reader.Text {
-	lines := []string{tool}
+// It names the tool only if there is no such tool, whose name is then reader text.
+func (b *Broker) transcribe(tool string, arguments []byte) reader.Text {
+	var lines []string
+	if !b.exists(tool) {
+		lines = append(lines, tool)
+	}
 	for _, a := range argumentsIn(arguments) {
 		lines = append(lines, a.Name.Reveal()+": "+a.Value.Reveal())
 	}

@@ -79,7 +79,7 @@ func (b *Broker) Call(ctx context.Context, grant Grant, tool string, arguments j
 		}
 		if refused, ok := errors.AsType[denial](err); ok {
 			answer, err = Answer{Outcome: refused.outcome, Detail: refused.Error()}, nil
-			p.record = Call{Tool: p.record.Tool, Submission: p.record.Submission, Wrote: transcribe(tool, arguments)}
+			p.record = Call{Tool: p.record.Tool, Submission: p.record.Submission, Wrote: b.transcribe(tool, arguments)}
 			if refused.outcome == policy.DeniedEnded { // a purge may have just erased the rest
 				p.record.Wrote = reader.Text{}
 			}

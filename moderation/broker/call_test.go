@@ -16,7 +16,6 @@ import (
 
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
-	"postern/moderation"
 	"postern/moderation/broker/demo"
 	"postern/moderation/broker/policy"
 )
@@ -212,34 +211,4 @@ func TestChangedToolIsDisabled(t *testing.T) {
 			t.Errorf("a proposal under the old definition: %v", err)
 		}
 	})
-}
-
-// BenchmarkPolicy sets a read through the broker beside the bare read of the same
-// envelope. The difference is the policy: the token's lookup, the decision, and
-// the durable commit of the label, the budget and the record.
-func BenchmarkPolicy(b *testing.B) {
-	for name, store := range map[string]func(testing.TB) db.Options{"sqlite": dbtest.SQLite, "postgres": dbtest.Postgres} {
-		b.Run(name, func(b *testing.B) {
-			k := newDesk(b, dbtest.Open(b, store(b)))
-			id := k.receive("When is the next talk?")
-			b.Run("bare", func(b *testing.B) {
-				for b.Loop() {
-					s, err := k.store.Get(k.ctx, nil, moderation.ID(id))
-					k.must(err)
-					_ = s.Envelope()
-				}
-			})
-			b.Run("brokered", func(b *testing.B) {
-				var token string
-				for i := 0; b.Loop(); i++ {
-					if i%policy.MaxReads == 0 {
-						_, token, _ = k.Issue(k.ctx, "test", Request{Task: "all"})
-					}
-					if answer := k.call(k.bearer(token), policy.ReadSubmission, object{"id": id}); answer.Outcome != policy.Allowed {
-						b.Fatal(answer.Outcome)
-					}
-				}
-			})
-		})
-	}
 }

@@ -70,7 +70,7 @@ func (b *Broker) Purge(ctx context.Context, actor, hash string) (purged Purged, 
 		return purged, err
 	}
 	// First the submissions, so that no grant can become a reader after the second step.
-	if purged.Submissions, err = b.erase(ctx, actor, t.Submissions); err != nil {
+	if purged.Submissions, err = b.erase(ctx, actor, t); err != nil {
 		return purged, err
 	}
 	err = b.write(ctx, func(tx *db.Tx) error {
@@ -100,12 +100,17 @@ func (b *Broker) Purge(ctx context.Context, actor, hash string) (purged Purged, 
 	return purged, b.db.Scrub(ctx)
 }
 
-func (b *Broker) erase(ctx context.Context, actor string, holders []moderation.Summary) (int, error) {
+// selectReplies also finds the replies to submissions that were erased earlier.
+const selectReplies = `
+	SELECT reply FROM proposals WHERE reply <> ''
+	AND (target = ANY($1) OR target IN (SELECT submission FROM grant_calls WHERE hash <> '' AND hash = $2))`
+
+func (b *Broker) erase(ctx context.Context, actor string, t Trace) (int, error) {
 	var ids, replies []moderation.ID
-	for _, s := range holders {
+	for _, s := range t.Submissions {
 		ids = append(ids, s.ID)
 	}
-	if err := b.db.Select(ctx, &replies, `SELECT reply FROM proposals WHERE reply <> '' AND target = ANY($1)`, stringsOf(ids)); err != nil {
+	if err := b.db.Select(ctx, &replies, selectReplies, stringsOf(ids), t.Hash); err != nil {
 		return 0, err
 	}
 	erased, err := b.store.Erase(ctx, moderation.Actor{Name: actor}, append(replies, ids...)...)

@@ -84,7 +84,7 @@ func (b *Broker) readFronted(ctx context.Context, grant Grant, tool upstream.Too
 		return &plan{class: policy.Read, fault: denial{policy.DeniedFailure, "The fronted server gave no answer, or too large a one."}}
 	}
 	p := release(tool.Name(), result, labels)
-	p.record.Wrote = transcribe(tool.Name(), []byte(arguments))
+	p.record.Wrote = b.transcribe(tool.Name(), []byte(arguments))
 	return p
 }
 

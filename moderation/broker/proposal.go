@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -57,10 +58,11 @@ type Proposal struct {
 	// Target is the submission that a reply answers. For a fronted tool it is a
 	// hash of the server's URL and the tool's definition.
 	Target           string
-	Recipients       []Recipient `db:"-"`
-	Stored           reader.Text `db:"arguments"` // the JSON that approval executes
-	Labels           policy.Labels
-	Digest           string // of the effect and its sources; approval must repeat it
+	Recipients       []Recipient   `db:"-"`
+	Stored           reader.Text   `db:"arguments"` // the JSON that approval executes
+	Labels           policy.Labels // that its result carries
+	Held             policy.Labels // by its grant now
+	Digest           string        // of the effect and its sources; approval must repeat it
 	Created, Expires db.Time
 	State            State
 	Decider          string
@@ -75,14 +77,12 @@ func (p Proposal) IsReply() bool { return p.Tool == policy.ProposeReply }
 // Arguments lists all that would be sent; nothing once erased.
 func (p Proposal) Arguments() []Argument { return argumentsIn([]byte(p.Stored.Reveal())) }
 
+// Confidential reports whether its grant has read private data, which it may therefore quote.
+func (p Proposal) Confidential() bool { return p.Held.Has(policy.Private) }
+
 // Outside reports whether any recipient is an outsider.
 func (p Proposal) Outside() bool {
-	for _, r := range p.Recipients {
-		if r.Outside {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.Recipients, func(r Recipient) bool { return r.Outside })
 }
 
 func (p Proposal) recipientsJSON() string {
@@ -142,7 +142,6 @@ func (b *Broker) findProposals(ctx context.Context, q db.Querier, clauses string
 	var rows []struct {
 		Proposal
 		JSON           string `db:"recipients"`
-		Held           policy.Labels
 		Trial, Derived bool
 	}
 	if err := q.Select(ctx, &rows, selectProposals+clauses, args...); err != nil {

@@ -130,6 +130,13 @@ func (b *Broker) Sources(ctx context.Context, p Proposal) ([]Source, error) {
 	return b.sources(ctx, `seq < $2 AND (gained & 1) = 1`, p.Family, p.Seq)
 }
 
+// Answered returns the submission that a reply answers, which approval may publish.
+func (b *Broker) Answered(ctx context.Context, reply Proposal) (Source, error) {
+	source := Source{Submission: reply.Target}
+	err := b.fill(ctx, &source)
+	return source, err
+}
+
 func (b *Broker) sources(ctx context.Context, condition, family string, seq int) (sources []Source, err error) {
 	err = b.db.Select(ctx, &sources, `SELECT tool, submission, hash, content FROM grant_calls WHERE family = $1 AND seq IN (
 		SELECT max(seq) FROM grant_calls WHERE family = $1 AND `+condition+` GROUP BY submission, hash) ORDER BY seq DESC`, family, seq)

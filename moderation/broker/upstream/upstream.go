@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	patience    = 25 * time.Second // for each request
+	patience    = 25 * time.Second // for opening, and again for a call
 	maxResult   = 256 << 10        // bytes of text from one call
 	maxResponse = 4 << 20
 	maxTools    = 2000
@@ -104,7 +104,8 @@ func (bare) Value(any) any { return nil }
 
 // Open connects and lists the tools.
 func (s *Server) Open(ctx context.Context) (*Session, error) {
-	ctx = bare{ctx}
+	ctx, cancel := context.WithTimeout(bare{ctx}, patience)
+	defer cancel()
 	client := mcp.NewClient(&mcp.Implementation{Name: "postern", Version: "1"}, &mcp.ClientOptions{
 		Capabilities:   &mcp.ClientCapabilities{},
 		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true}, // it repeats calls

@@ -37,14 +37,20 @@ func (s *section) proposal(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	sources, err := s.broker.Sources(c.UserContext(), p)
-	if err != nil {
+	view := struct {
+		broker.Proposal
+		Answered broker.Source
+		Sources  []broker.Source
+	}{Proposal: p}
+	if view.Sources, err = s.broker.Sources(c.UserContext(), p); err != nil {
 		return err
 	}
-	return s.pages.Render(c, "proposal", "Proposal", struct {
-		broker.Proposal
-		Sources []broker.Source
-	}{p, sources})
+	if p.IsReply() {
+		if view.Answered, err = s.broker.Answered(c.UserContext(), p); err != nil {
+			return err
+		}
+	}
+	return s.pages.Render(c, "proposal", "Proposal", view)
 }
 
 func (s *section) approve(c *fiber.Ctx) error {
