@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"postern/internal/notify"
+	"postern/moderation"
 )
 
 const alertPoll = time.Second
@@ -19,6 +20,10 @@ func (in *installation) alerts() *notify.Dispatcher {
 
 func (s *server) mountAlerts(context.Context) error {
 	alerts := s.alerts()
+	alerts.Waiting = func(ctx context.Context, site string) (bool, error) {
+		tally, err := s.store.Tally(ctx, moderation.Sites{site})
+		return tally.Pending() > 0, err
+	}
 	s.every(alertPoll, "collecting alerts", alerts.Collect)
 	for _, channel := range alerts.Channels {
 		s.every(alertPoll, "sending alerts by "+channel.Name(), func(ctx context.Context) error { return alerts.Deliver(ctx, channel) })

@@ -1,12 +1,12 @@
 package people
 
 import (
-	"cmp"
 	"encoding/hex"
 	"errors"
 	"html/template"
 	"math"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
@@ -33,7 +33,8 @@ type auditView struct {
 
 type auditLine struct {
 	audit.Record
-	Words string
+	Words      string
+	Submission bool // whether the subject is one
 }
 
 type chainState struct {
@@ -62,7 +63,7 @@ func (s *section) auditPage(c *fiber.Ctx) error {
 		"actor": {view.Filter.Actor}, "action": {view.Filter.Action}, "about": {view.Filter.About}, "site": {view.Site},
 	}.Encode())
 	for _, record := range records {
-		view.Records = append(view.Records, auditLine{record, inWords(record.Action)})
+		view.Records = append(view.Records, auditLine{record, inWords(record.Action), slices.Contains(onSubmissions, record.Action)})
 	}
 	if view.Chain, err = s.checkChain(c); err != nil {
 		return err
@@ -81,21 +82,3 @@ func (s *section) checkChain(c *fiber.Ctx) (chainState, error) {
 	}
 	return chainState{Entries: int(head.Seq), Checked: min(int(head.Seq), depth), Link: hex.EncodeToString(head.Link)}, err
 }
-
-var actionWords = map[string]string{
-	"user.add":            "Added a user",
-	"user.join":           "Joined by link",
-	"user.rights":         "Changed the role or sites",
-	"user.remove":         "Removed a user",
-	"user.password":       "Set a new password",
-	"user.sign_in":        "Signed in",
-	"user.sign_out":       "Signed out everywhere",
-	"user.totp_on":        "Set up two-step sign-in",
-	"user.totp_off":       "Turned off two-step sign-in",
-	"user.recovery_codes": "Renewed recovery codes",
-	"invitation.create":   "Made an invitation",
-	"invitation.withdraw": "Withdrew an invitation",
-}
-
-// inWords spells out an action. One that has no words here is shown as stored.
-func inWords(action string) string { return cmp.Or(actionWords[action], action) }
