@@ -24,6 +24,7 @@ CREATE TABLE submissions (
     detector    BIGINT  NOT NULL DEFAULT 0,
     links       BIGINT  NOT NULL DEFAULT 0,
     created_at  BIGINT  NOT NULL,
+    imported_at BIGINT  NOT NULL DEFAULT 0,
     decided_at  BIGINT  NOT NULL DEFAULT 0,
     decided_by  TEXT    NOT NULL DEFAULT '',
     sha256      {{.Bytes}} NOT NULL,
@@ -40,11 +41,12 @@ CREATE TABLE submissions (
 CREATE INDEX submissions_unindexed ON submissions (seq) WHERE NOT indexed;
 
 CREATE INDEX submissions_by_age    ON submissions (site, shelf, follows{{$seq}}) WHERE indexed;
-CREATE INDEX submissions_by_rank   ON submissions (site, shelf, follows, score{{$seq}}) WHERE indexed AND shelf < 3;
-CREATE INDEX submissions_by_thread ON submissions (thread, site, shelf{{$seq}}) WHERE indexed;
+CREATE INDEX submissions_by_rank   ON submissions (site, shelf, follows, score, seq, thread, signals) WHERE indexed AND shelf < 3;
+CREATE INDEX submissions_by_thread ON submissions (thread, site, shelf, seq, signals) WHERE indexed;
 CREATE INDEX submissions_by_sender ON submissions (fingerprint, site{{$seq}}) WHERE indexed AND fingerprint <> 0;
 CREATE INDEX submissions_by_group  ON submissions (copy_group, site, shelf, follows{{$seq}}) WHERE copy_group <> 0 AND shelf < 3;
-CREATE INDEX submissions_by_signal ON submissions (site, shelf, signals{{$seq}}) WHERE indexed AND signals <> 0;
+CREATE INDEX submissions_by_signal ON submissions (signals, site, shelf{{$seq}}) WHERE indexed AND signals <> 0;
+CREATE INDEX submissions_by_signal_rank ON submissions (signals, site, shelf, score{{$seq}}) WHERE indexed AND signals <> 0 AND shelf < 3;
 
 CREATE INDEX submissions_published ON submissions (thread, root{{$seq}}) WHERE shelf = 3;
 CREATE INDEX submissions_refused   ON submissions (site, fingerprint{{$seq}}) WHERE shelf = 6;
@@ -128,8 +130,6 @@ CREATE INDEX undo_by_batch ON undo (batch);
 
 -- Outlives the submission, so that importing again does not bring back what was erased.
 CREATE TABLE imported (
-    mark    {{.Key}},        -- keyed hash of site, source and the source's id
-    seq     BIGINT NOT NULL,
-    awaited BIGINT NOT NULL  -- the mark of a parent that is not linked yet
+    mark {{.Key}}, -- keyed hash of site, source and the source's id
+    seq  BIGINT NOT NULL
 );
-CREATE INDEX imported_unlinked ON imported (awaited) WHERE awaited <> 0;

@@ -55,7 +55,8 @@ func large(b *testing.B) *fixture {
 	return f
 }
 
-// traffic is n posts on 10,000 pages. A fifth is spam, a fifth is on one page and a tenth is from one sender.
+// traffic is n posts on 10,000 pages. A fifth is spam and a fifth is on one page. Of a
+// million, one sender has all that the quota allows before fingerprints expire.
 func (f *fixture) traffic(n int) []*Arrival {
 	random := rand.New(rand.NewPCG(rand.Uint64(), 0))
 	texts := append(prose(random, n-n/5), variants(random, n/5, spam...)...)
@@ -64,7 +65,7 @@ func (f *fixture) traffic(n int) []*Arrival {
 	for i, text := range texts {
 		a := f.arrival(text, on("/posts/"+strconv.Itoa(max(0, random.IntN(12_500)-2500))))
 		a.Name, a.OriginalPage = reader.New("A Reader"), reader.New("https://blog.example"+a.Page.Reveal())
-		if random.IntN(10) == 0 {
+		if random.IntN(460) == 0 {
 			a.Fingerprint, a.Shared = busySender, true
 		}
 		switch chance := random.IntN(10_000); {

@@ -78,7 +78,8 @@ func (s *Store) Present(ctx context.Context, from Source, sourceIDs []string) ([
 // Import stores a batch, best of about a thousand, in one transaction, and returns
 // how many comments were new. It passes over each SourceID that it has had before,
 // even if that comment was erased since. An approved comment that raises instruction
-// or hidden_text waits for review. After the last batch, call LinkImported.
+// or hidden_text waits for review. A reply must come after its parent, in this batch
+// or a later one, or it stays at the top level.
 func (s *Store) Import(ctx context.Context, actor Actor, from Source, batch []Imported) (added int, err error) {
 	if !actor.Sites.has(from.Site) {
 		return 0, ErrNotFound
@@ -97,7 +98,7 @@ func (s *Store) Import(ctx context.Context, actor Actor, from Source, batch []Im
 }
 
 const insertImported = `
-	INSERT INTO submissions (seq, site, shelf, thread, signals, parent, root, origin, detector, links, created_at, decided_at,
+	INSERT INTO submissions (seq, site, shelf, thread, signals, parent, root, origin, detector, links, created_at, imported_at, decided_at,
 		sha256, page, name, text, original_page, original_name, original)
 	VALUES ...`
 
@@ -123,7 +124,7 @@ func (c *change) importBatch(ctx context.Context, from Source, batch []Imported)
 
 	var rows, ledger [][]any
 	for i := range batch {
-		in, mark, awaited := &batch[i], marks[2*i], marks[2*i+1]
+		in, mark, parentMark := &batch[i], marks[2*i], marks[2*i+1]
 		if _, present := stored[mark]; present {
 			continue
 		}
@@ -136,10 +137,8 @@ func (c *change) importBatch(ctx context.Context, from Source, batch []Imported)
 		}
 		var parentSeq int64
 		root := e.seq
-		if p, found := stored[awaited]; found {
-			if awaited = 0; p.thread == e.thread {
-				parentSeq, root = p.seq, p.root
-			}
+		if p := stored[parentMark]; p.thread == e.thread {
+			parentSeq, root = p.seq, p.root
 		}
 		var decided db.Time
 		if !e.shelf.pending() {
@@ -151,10 +150,11 @@ func (c *change) importBatch(ctx context.Context, from Source, batch []Imported)
 		}
 		c.count(&e, +1)
 		stored[mark] = known{e.seq, parent{e.thread, root}}
-		ledger = append(ledger, []any{mark, e.seq, awaited})
+		ledger = append(ledger, []any{mark, e.seq})
 		rows = append(rows, []any{
 			e.seq, e.site, int64(e.shelf), int64(e.thread), int64(in.Signals), parentSeq, root, string(FromImport), int64(detect.Version), int64(in.Links),
-			int64(cmp.Or(db.At(in.At), db.At(c.now))), int64(decided), digest(in.Text), e.page.Reveal(), in.Name.Reveal(), in.Text.Reveal(),
+			int64(cmp.Or(db.At(in.At), db.At(c.now))), int64(db.At(c.now)), int64(decided),
+			digest(in.Text), e.page.Reveal(), in.Name.Reveal(), in.Text.Reveal(),
 			storedOriginal(orCleaned(in.OriginalPage, in.Page), e.page), storedOriginal(in.OriginalName, in.Name), storedOriginal(in.Original, in.Text),
 		})
 	}
@@ -166,7 +166,7 @@ func (c *change) importBatch(ctx context.Context, from Source, batch []Imported)
 	if _, err := c.Insert(ctx, insertImported, rows); err != nil {
 		return 0, err
 	}
-	_, err = c.Insert(ctx, `INSERT INTO imported (mark, seq, awaited) VALUES ...`, ledger)
+	_, err = c.Insert(ctx, `INSERT INTO imported (mark, seq) VALUES ...`, ledger)
 	return len(rows), err
 }
 

@@ -52,17 +52,17 @@ func TestImportKeepsDatesAndStatesAndAddsNothingTwice(t *testing.T) {
 	})
 }
 
-func TestImportLinksRepliesInAnyOrder(t *testing.T) {
+func TestImportKeepsReplies(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
-		stray := comment("stray", "a", 9)
-		stray.Page = reader.New("/other")
-		f.importAll(comment("a11", "a1", 3), comment("a111", "a11", 4), stray, comment("x", "y", 6))
-		f.importAll(comment("a1", "a", 2), comment("orphan", "missing", 5), comment("y", "x", 7), comment("self", "self", 8))
-		f.importAll(comment("a", "", 1), comment("a2", "a", 9))
-		for range 2 {
-			f.ok(f.LinkImported(f.ctx, ana))
-			equal(t, "thread", f.outline("/p"), "a >a1 >>a11 >>>a111 >a2 orphan x >y self")
-			equal(t, "other thread", f.outline("/other"), "stray")
-		}
+		stray, junk := comment("stray", "a", 9), comment("junk", "", 6)
+		stray.Page, junk.State = reader.New("/other"), Rejected
+		f.importAll(comment("a", "", 2), comment("a1", "a", 1), junk, stray)
+		f.importAll(comment("a11", "a1", 3), comment("orphan", "missing", 5), comment("answer", "junk", 7), comment("self", "self", 8))
+		equal(t, "thread", f.outline("/p"), "a >a1 >>a11 orphan ? >answer self")
+		equal(t, "other thread", f.outline("/other"), "stray")
+		f.ok(f.EachText(f.ctx, nil, func(texts *Texts) error {
+			equal(t, "years", [2]int{texts.Created.Year(), texts.Arrived.Year()}, [2]int{2012, 2030})
+			return nil
+		}))
 	})
 }

@@ -17,8 +17,8 @@ var ErrCursor = errors.New("not a position in this list")
 // Order is the order of a list.
 type Order string
 
-// The orders. Only pending submissions have a spam rank, and a search has none:
-// other lists take MostSpam as Newest and LeastSpam as Oldest.
+// The orders. Only pending submissions have a spam rank, and it orders no
+// search and no group's members: those lists take MostSpam as Newest and LeastSpam as Oldest.
 const (
 	Oldest    Order = "oldest" // the default
 	Newest    Order = "newest"

@@ -142,7 +142,7 @@ func (w *world) checkList(t *rapid.T) {
 		}
 	}
 	all := slices.DeleteFunc(w.all(), func(s Submission) bool { return !matches(s, sites, filter) })
-	pending := filter.State == Pending || filter.Lane != "" || filter.Group != ""
+	pending := (filter.State == Pending || filter.Lane != "") && filter.Group == ""
 	if pending && filter.Search.Empty() && (filter.Order == MostSpam || filter.Order == LeastSpam) {
 		slices.SortStableFunc(all, func(a, b Submission) int { return cmp.Compare(a.Rank, b.Rank) })
 	}

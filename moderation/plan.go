@@ -1,16 +1,20 @@
 package moderation
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
 	"postern/internal/db"
 )
 
-// countLimit is where counting stops for a filter that no counter answers.
-const countLimit = 10_000
+const (
+	// countLimit is where counting stops for a filter that no counter answers.
+	countLimit = 10_000
+	// sortLimit is the most rows that are sorted by rank, rather than sought in the rank's index.
+	sortLimit = 2500
+)
 
 // plan reads the indexed rows that match a filter.
 //
@@ -24,10 +28,12 @@ type plan struct {
 	totals counts
 
 	sites   []string
-	shelves []shelf
+	shelves []int64
+	signals []int64 // each stored combination that the filter's signals occur in
 	terms   []string
-	ranked  bool
-	reverse bool
+
+	ranked, reverse bool
+	many            bool // count found more than sortLimit rows
 }
 
 func (s *Store) plan(ctx context.Context, q db.Querier, sites Sites, f Filter) (*plan, error) {
@@ -35,27 +41,35 @@ func (s *Store) plan(ctx context.Context, q db.Querier, sites Sites, f Filter) (
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{store: s, q: q, filter: f, totals: totals, shelves: shelvesOf(f.State, f.Lane), terms: queryTerms(f.Search)}
+	p := &plan{store: s, q: q, filter: f, totals: totals, terms: queryTerms(f.Search), reverse: f.Order == Newest || f.Order == MostSpam}
 	p.sites = slices.DeleteFunc(totals.sites(sites), func(site string) bool { return f.Site != "" && site != f.Site })
-	if f.Group != "" {
-		p.shelves = slices.DeleteFunc(p.shelves, func(sh shelf) bool { return !sh.pending() })
+	p.ranked = (f.Order == MostSpam || f.Order == LeastSpam) && f.Search.Empty() && f.Group == ""
+	for _, sh := range shelvesOf(f.State, f.Lane) {
+		if sh.pending() || f.Group == "" {
+			p.shelves = append(p.shelves, int64(sh))
+			p.ranked = p.ranked && sh.pending()
+		}
 	}
-	if len(p.sites) == 0 || !f.Search.Empty() && len(p.terms) == 0 {
-		p.shelves = nil
+	if f.Signal != 0 {
+		combinations := `SELECT min(signals) FROM ` + s.using("by_signal") + ` WHERE indexed AND signals <> 0`
+		err = q.Select(ctx, &p.signals, `
+			WITH RECURSIVE stored (bits) AS (`+combinations+` UNION ALL SELECT (`+combinations+` AND signals > bits) FROM stored WHERE bits IS NOT NULL)
+			SELECT bits FROM stored WHERE bits & $1 <> 0`, int64(f.Signal))
 	}
-	p.reverse = f.Order == Newest || f.Order == MostSpam
-	p.ranked = (f.Order == MostSpam || f.Order == LeastSpam) && len(p.terms) == 0 &&
-		!slices.ContainsFunc(p.shelves, func(sh shelf) bool { return !sh.pending() })
-	return p, nil
+	return p, err
+}
+
+func (p *plan) hopeless() bool {
+	return len(p.sites) == 0 || len(p.shelves) == 0 || p.filter.Signal != 0 && len(p.signals) == 0 || !p.filter.Search.Empty() && len(p.terms) == 0
 }
 
 // narrowest names the index that is likely to hold the fewest rows besides the matching ones.
 func (p *plan) narrowest() string {
 	switch f := p.filter; {
+	case f.Sender != 0:
+		return "by_sender" // the quota keeps it short
 	case f.Group != "":
 		return "by_group"
-	case f.Sender != 0:
-		return "by_sender"
 	case f.Thread != 0:
 		return "by_thread"
 	case f.Signal != 0:
@@ -64,19 +78,32 @@ func (p *plan) narrowest() string {
 	return "by_age"
 }
 
-// plain reports whether the filter takes whole shelves.
-func (p *plan) plain() bool { return p.narrowest() == "by_age" && len(p.terms) == 0 }
+// ordered names the index to read a page from.
+func (p *plan) ordered() string {
+	switch narrowest := p.narrowest(); {
+	case p.ranked && narrowest == "by_signal":
+		return "by_signal_rank"
+	case p.ranked && (narrowest == "by_age" || p.many):
+		return "by_rank"
+	default:
+		return narrowest
+	}
+}
 
-// conditions returns what the filter asks beyond site and shelf.
-func (p *plan) conditions() where {
-	w, f := where{}, p.filter
+// axis is a column of an index, and its values in the runs that a plan reads.
+type axis struct {
+	column, kind string
+	values       any
+}
+
+// runs returns the conditions and the axes that together select the filter's rows from an index.
+func (p *plan) runs(index string) (where, []axis) {
+	w, f := where{}.and(`indexed`), p.filter
 	if f.Group != "" {
-		w = w.and(`copy_group <> 0 AND shelf < 3 AND copy_group = ?`, p.store.names.seq(f.Group))
-	} else {
-		w = w.and(`indexed`)
+		w = where{}.and(`copy_group <> 0 AND shelf < 3 AND copy_group = ?`, p.store.names.seq(f.Group))
 	}
 	if f.Sender != 0 {
-		w = w.and(`fingerprint <> 0 AND fingerprint = ?`, f.Sender)
+		w = w.and(`indexed AND fingerprint <> 0 AND fingerprint = ?`, f.Sender)
 	}
 	if f.Thread != 0 {
 		w = w.and(`thread = ?`, f.Thread)
@@ -84,119 +111,120 @@ func (p *plan) conditions() where {
 	if f.Signal != 0 {
 		w = w.and(`signals <> 0 AND signals & ? <> 0`, int64(f.Signal))
 	}
+	if strings.HasSuffix(index, "rank") {
+		w = w.and(`shelf < 3`)
+	}
+	site, shelf := axis{"site", "TEXT", p.sites}, axis{"shelf", "BIGINT", p.shelves}
+	switch index {
+	case "by_sender":
+		return w.and(`shelf = ANY(?)`, p.shelves), []axis{site}
+	case "by_thread":
+		return w, []axis{site, shelf}
+	case "by_signal", "by_signal_rank":
+		return w, []axis{{"signals", "BIGINT", p.signals}, site, shelf}
+	}
+	follows := []int64{0, 1}
+	if f.Grouped && p.narrowest() == "by_age" && f.Search.Empty() {
+		follows = follows[:1]
+	}
+	return w, []axis{site, shelf, {"follows", "BOOLEAN", follows}}
+}
+
+// matching returns all of runs as plain conditions.
+func (p *plan) matching(index string) where {
+	w, axes := p.runs(index)
+	for _, a := range axes {
+		w = w.and(a.column+` = ANY(?)`, a.values)
+	}
 	return w
-}
-
-// anywhere returns all the conditions, for a query that is not split into runs.
-func (p *plan) anywhere() where {
-	return p.conditions().onSites(p.sites).and(`shelf = ANY(?)`, p.shelfNumbers())
-}
-
-func (p *plan) shelfNumbers() []int64 {
-	numbers := make([]int64, len(p.shelves))
-	for i, sh := range p.shelves {
-		numbers[i] = int64(sh)
-	}
-	return numbers
-}
-
-// runs returns the conditions of each run of an index.
-func (p *plan) runs(index string) []where {
-	var runs []where
-	for _, site := range p.sites {
-		if index == "by_sender" {
-			runs = append(runs, p.anywhere().and(`site = ?`, site))
-			continue
-		}
-		for _, sh := range p.shelves {
-			if p.totals[shelfTotal(site, sh, true)] == 0 {
-				continue
-			}
-			w := p.conditions().and(`site = ? AND shelf = ?`, site, sh)
-			switch index {
-			case "by_rank":
-				w = w.and(`indexed AND shelf < 3`)
-				fallthrough
-			case "by_age", "by_group":
-				runs = append(runs, w.and(`follows = ?`, false))
-				if sh.pending() && !(p.filter.Grouped && p.plain()) {
-					runs = append(runs, w.and(`follows = ?`, true))
-				}
-			default:
-				runs = append(runs, w)
-			}
-		}
-	}
-	return runs
 }
 
 // next returns the first rows after a position.
 func (p *plan) next(ctx context.Context, after position, limit int) ([]position, error) {
-	if len(p.shelves) == 0 {
+	switch {
+	case p.hopeless():
 		return nil, nil
-	}
-	if len(p.terms) > 0 {
+	case len(p.terms) > 0:
 		return p.search(ctx, after, limit)
 	}
-	index := p.narrowest()
-	if p.ranked && p.plain() {
-		index = "by_rank"
-	}
-	var merged []position
-	for _, w := range p.runs(index) {
-		found, err := p.read(ctx, p.store.using(index), w, after, limit)
-		if err != nil {
-			return nil, err
-		}
-		merged = append(merged, found...)
-	}
-	slices.SortFunc(merged, func(a, b position) int { return cmp.Or(cmp.Compare(a.Score, b.Score), cmp.Compare(a.Seq, b.Seq)) })
-	if p.reverse {
-		slices.Reverse(merged)
-	}
-	return merged[:min(limit, len(merged))], nil
+	return p.merge(ctx, after, limit)
 }
 
-// read returns the first rows of one run after a position.
-func (p *plan) read(ctx context.Context, from string, w where, after position, limit int) ([]position, error) {
-	beyond, direction := ">", ""
-	if p.reverse {
-		beyond, direction = "<", " DESC"
-	}
-	columns, order := "seq", "seq"+direction
+// merge is next without regard to search terms.
+func (p *plan) merge(ctx context.Context, after position, limit int) (found []position, err error) {
+	index, key := p.ordered(), []string{"seq"}
 	if p.ranked {
-		columns, order = "score, seq", "score"+direction+", "+order
+		key = []string{"score", "seq"}
+	}
+	columns := strings.Join(key, ", ")
+	if !p.store.db.Postgres() { // it leaves each run of an IN list as soon as the page is full
+		w := p.beyond(p.matching(index), columns, after)
+		err = p.q.Select(ctx, &found, `SELECT `+columns+` FROM `+p.store.using(index)+w.ordered(p.by(key...), limit), w.args...)
+		return found, err
+	}
+	w, axes := p.runs(index)
+	var lists string
+	last := axes[len(axes)-1]
+	for _, a := range axes {
+		// As a range, the last axis stays in the order, which the primary key then cannot give.
+		condition := `%s = each_%[1]s`
+		if a.column == last.column {
+			condition = `%s BETWEEN each_%[1]s AND each_%[1]s`
+		}
+		w = w.and(fmt.Sprintf(condition, a.column))
+		w.args = append(w.args, a.values)
+		lists += fmt.Sprintf(`unnest(CAST($%d AS %s[])) AS each_%s, `, len(w.args), a.kind, a.column)
+	}
+	w = p.beyond(w, columns, after)
+	run := `SELECT ` + columns + ` FROM submissions` + w.ordered(p.by(append([]string{last.column}, key...)...), limit)
+	err = p.q.Select(ctx, &found, `SELECT `+columns+` FROM `+lists+`LATERAL (`+run+`) AS run`+where{}.ordered(p.by(key...), limit), w.args...)
+	return found, err
+}
+
+// by returns an ORDER BY list in the plan's direction.
+func (p *plan) by(columns ...string) string {
+	if p.reverse {
+		return strings.Join(columns, " DESC, ") + " DESC"
+	}
+	return strings.Join(columns, ", ")
+}
+
+// beyond adds the condition that a row's key comes after a position.
+func (p *plan) beyond(w where, key string, after position) where {
+	sign := " > "
+	if p.reverse {
+		sign = " < "
 	}
 	switch {
 	case after.Seq == 0:
+		return w
 	case p.ranked:
-		w = w.and(`(score, seq) `+beyond+` (?, ?)`, after.Score, after.Seq)
-	default:
-		w = w.and(`seq `+beyond+` ?`, after.Seq)
+		return w.and(`(`+key+`)`+sign+`(?, ?)`, after.Score, after.Seq)
 	}
-	var found []position
-	err := p.q.Select(ctx, &found, `SELECT `+columns+` FROM `+from+w.ordered(order, limit), w.args...)
-	return found, err
+	return w.and(key+sign+`?`, after.Seq)
 }
 
 // count returns how many rows match, and whether it stopped early.
 func (p *plan) count(ctx context.Context) (n int, more bool, err error) {
+	index, limit := p.narrowest(), countLimit
 	switch {
-	case len(p.shelves) == 0:
-	case p.plain():
+	case p.hopeless():
+	case len(p.terms) > 0:
+		limit = searchCountLimit
+		var found []position
+		found, err = p.search(ctx, position{}, limit+1)
+		n = len(found)
+	case index == "by_age":
 		for _, site := range p.sites {
 			for _, sh := range p.shelves {
-				n += p.totals[shelfTotal(site, sh, true)]
+				n += p.totals[shelfTotal(site, shelf(sh), true)]
 			}
 		}
 		return n, false, nil
-	case len(p.terms) > 0:
-		var found []position
-		found, err = p.search(ctx, position{}, countLimit+1)
-		n = len(found)
 	default:
-		w := p.anywhere()
-		err = p.q.Get(ctx, &n, `SELECT count(*) FROM (SELECT 1 FROM `+p.store.using(p.narrowest())+w.sql+` LIMIT `+strconv.Itoa(countLimit+1)+`) AS matching`, w.args...)
+		w := p.matching(index)
+		err = p.q.Get(ctx, &n, fmt.Sprintf(`SELECT count(*) FROM (SELECT 1 FROM %s%s LIMIT %d) AS matching`, p.store.using(index), w.sql, limit+1), w.args...)
 	}
-	return min(n, countLimit), n > countLimit, err
+	p.many = n > sortLimit
+	return min(n, limit), n > limit, err
 }

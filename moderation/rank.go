@@ -112,7 +112,7 @@ func (s *Store) rescore(ctx context.Context, site string, model *detect.Model, l
 	if err != nil {
 		return err
 	}
-	waiting.shelves = []shelf{shelfOrdinary, shelfAttempts, shelfBlocked}
+	waiting.shelves = []int64{int64(shelfOrdinary), int64(shelfAttempts), int64(shelfBlocked)}
 	for after := (position{}); ; {
 		start := time.Now()
 		found, err := waiting.next(ctx, after, indexRows)

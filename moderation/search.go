@@ -2,6 +2,7 @@ package moderation
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ const (
 	maxTermBytes     = 80
 	maxQueryTerms    = 16
 	maxSearchedBytes = 64 << 10 // of one text
+	searchCountLimit = 1000
+	searchStep       = 2000
 )
 
 // storedTerms returns what a submission is found by. SQLite erases a row's terms by
@@ -104,12 +107,48 @@ func RebuildSearch(ctx context.Context, d *db.DB, tx *db.Tx) error {
 }
 
 // search is next for a filter with search terms.
-func (p *plan) search(ctx context.Context, after position, limit int) ([]position, error) {
-	w := p.anywhere()
+func (p *plan) search(ctx context.Context, after position, limit int) (found []position, err error) {
 	if p.store.db.Postgres() {
-		w = w.and(`terms @@ CAST(? AS TSQUERY)`, strings.Join(p.terms, " & "))
-	} else {
-		w = w.and(`search MATCH ?`, `"`+strings.Join(p.terms, `" "`)+`"`)
+		w := p.beyond(p.matching(p.narrowest()), "seq", after).and(`terms @@ CAST(? AS TSQUERY)`, strings.Join(p.terms, " & "))
+		err = p.q.Select(ctx, &found, `SELECT seq FROM search JOIN submissions ON seq = rowid`+w.ordered(p.by("seq"), limit), w.args...)
+		return found, err
 	}
-	return p.read(ctx, `search JOIN submissions ON seq = search.rowid`, w, after, limit)
+	for more := true; more && len(found) < limit; {
+		var some []position
+		if some, after, more, err = p.leap(ctx, after, max(limit, searchStep)); err != nil {
+			return nil, err
+		}
+		found = append(found, some...)
+	}
+	return found[:min(len(found), limit)], nil
+}
+
+// leap is one step of a search on SQLite, which cannot tell whether the terms or the
+// rest of the filter are rarer. It reads the next n rows of each, and checks those that
+// reach further against the other. It returns the matches and how far it got.
+func (p *plan) leap(ctx context.Context, after position, n int) (found []position, reached position, more bool, err error) {
+	filtered, err := p.merge(ctx, after, n)
+	if err != nil || len(filtered) == 0 {
+		return nil, after, false, err
+	}
+	within := func(w where, a, b int64) where { return w.and(`rowid BETWEEN ? AND ?`, min(a, b), max(a, b)) }
+	terms := where{}.and(`search MATCH ?`, `"`+strings.Join(p.terms, `" "`)+`"`)
+	end := int64(math.MaxInt64)
+	if p.reverse {
+		end = 0
+	}
+	var hits []position
+	w := within(terms, filtered[0].Seq, end)
+	if err := p.q.Select(ctx, &hits, `SELECT rowid AS seq FROM search`+w.ordered(p.by("rowid"), n), w.args...); err != nil || len(hits) == 0 {
+		return nil, after, false, err
+	}
+	lastFiltered, lastHit := filtered[len(filtered)-1], hits[len(hits)-1]
+	if len(hits) < n || len(filtered) == n && lastHit.Seq > lastFiltered.Seq != p.reverse {
+		w = p.matching(p.narrowest()).and(`seq = ANY(?)`, seqsAt(hits))
+		err = p.q.Select(ctx, &found, `SELECT seq FROM submissions NOT INDEXED`+w.ordered(p.by("seq"), n), w.args...)
+		return found, lastHit, len(hits) == n, err
+	}
+	w = within(terms, filtered[0].Seq, lastFiltered.Seq).and(`rowid + 0 = ANY(?)`, seqsAt(filtered))
+	err = p.q.Select(ctx, &found, `SELECT rowid AS seq FROM search`+w.ordered(p.by("rowid"), n), w.args...)
+	return found, lastFiltered, len(filtered) == n, err
 }

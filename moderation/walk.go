@@ -1,6 +1,7 @@
 package moderation
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"strings"
@@ -29,12 +30,11 @@ type Summary struct {
 // starting after an ID if one is given. Unlike List it does not wait for the indexer.
 // It stops at the first error from each.
 func (s *Store) Walk(ctx context.Context, sites Sites, state State, lane Lane, after ID, each func(Summary) error) error {
-	totals, err := readTotals(ctx, s.db)
-	if err != nil {
+	p, err := s.plan(ctx, s.db, sites, Filter{State: state, Lane: lane})
+	if err != nil || p.hopeless() {
 		return err
 	}
-	p := plan{sites: totals.sites(sites), shelves: shelvesOf(state, lane)}
-	w := where{}.and(`site = ANY(?) AND shelf = ANY(?) AND seq > ?`, append(p.sites, ""), p.shelfNumbers(), s.names.seq(after))
+	w := where{}.and(`seq > ?`, s.names.seq(after)).and(`site = ANY(?) AND shelf = ANY(?)`, p.sites, p.shelves)
 	if state != "" {
 		w.sql = ` WHERE seq IN (` + s.indexedOrNot("by_age", strings.TrimPrefix(w.sql, " WHERE ")) + `)`
 	}
@@ -75,6 +75,7 @@ type Texts struct {
 	State   State
 	Origin  Origin
 	Created time.Time
+	Arrived time.Time // here, which for an import is later
 
 	Page, Name, Text                     reader.Text
 	OriginalPage, OriginalName, Original reader.Text
@@ -84,12 +85,12 @@ type Texts struct {
 func (s *Store) EachText(ctx context.Context, sites Sites, each func(*Texts) error) error {
 	w := where{}.onSites(sites)
 	var (
-		t            Texts
-		seq          int64
-		sh           shelf
-		created      db.Time
-		destinations = []any{
-			&seq, &t.Site, (*int64)(&sh), (*string)(&t.Origin), (*int64)(&created),
+		t                 Texts
+		seq               int64
+		sh                shelf
+		created, imported db.Time
+		destinations      = []any{
+			&seq, &t.Site, (*int64)(&sh), (*string)(&t.Origin), (*int64)(&created), (*int64)(&imported),
 			&t.Page, &t.Name, &t.Text, &t.OriginalPage, &t.OriginalName, &t.Original,
 		}
 	)
@@ -97,8 +98,9 @@ func (s *Store) EachText(ctx context.Context, sites Sites, each func(*Texts) err
 		if err := rows.Scan(destinations...); err != nil {
 			return err
 		}
-		t.ID, t.State, t.Created = s.names.id(seq), sh.state(), created.Time()
+		t.ID, t.State, t.Created, t.Arrived = s.names.id(seq), sh.state(), created.Time(), cmp.Or(imported, created).Time()
 		one := t
 		return each(&one)
-	}, `SELECT seq, site, shelf, origin, created_at, page, name, text, original_page, original_name, original FROM submissions`+w.sql+` ORDER BY seq`, w.args...)
+	}, `SELECT seq, site, shelf, origin, created_at, imported_at, page, name, text, original_page, original_name, original
+		FROM submissions`+w.sql+` ORDER BY seq`, w.args...)
 }
