@@ -1,0 +1,204 @@
+package folder
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/BurntSushi/toml"
+	"go.yaml.in/yaml/v4"
+)
+
+// table is front matter or a site's settings. Keys are in lower case, and values
+// are strings, []any or tables. Scalars stay as they were written, so that a title
+// such as 1.10 survives.
+type table map[string]any
+
+// text returns the first of the keys that has a scalar value.
+func (t table) text(keys ...string) string {
+	for _, key := range keys {
+		if value, _ := t[key].(string); strings.TrimSpace(value) != "" {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+func (t table) table(key string) table {
+	value, _ := t[key].(table)
+	return value
+}
+
+func (t table) keys() []string { return slices.Sorted(maps.Keys(t)) }
+
+// is reports whether the key has that truth value, in any of YAML's spellings.
+func (t table) is(key string, want bool) bool {
+	value, known := truth(t.text(key))
+	return known && value == want
+}
+
+func truth(text string) (value, known bool) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "y", "on", "1":
+		return true, true
+	case "false", "no", "n", "off", "0":
+		return false, true
+	}
+	return false, false
+}
+
+// listOf returns the key's values of one type, whether it holds a list or just one.
+func listOf[T any](t table, key string) []T {
+	all, ok := t[key].([]any)
+	if !ok {
+		all = []any{t[key]}
+	}
+	var values []T
+	for _, value := range all {
+		if value, ok := value.(T); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// inherit returns t with the defaults' values for the keys that it lacks.
+func (t table) inherit(defaults table) table {
+	merged := table{}
+	maps.Copy(merged, defaults)
+	maps.Copy(merged, t)
+	return merged
+}
+
+// decode reads a table in the format that a file extension names. A fault's line
+// counts from the start of text.
+func decode(extension, text string) (table, *Fault) {
+	var (
+		value any
+		fault *Fault
+	)
+	switch extension {
+	case ".toml":
+		value, fault = decodeTOML(text)
+	case ".json":
+		value, _, fault = decodeJSON(text)
+	default:
+		value, fault = decodeYAML(text)
+	}
+	t, ok := value.(table)
+	if !ok && value != nil && fault == nil {
+		fault = &Fault{Line: 1, Problem: `expected lines such as "title: Hello"`}
+	}
+	return t, fault
+}
+
+func decodeYAML(text string) (any, *Fault) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		fault := &Fault{Line: 1, Problem: err.Error()}
+		if cause, ok := errors.AsType[*yaml.LoadError](err); ok {
+			// An unclosed quote or bracket is noticed late; the context is where it opened.
+			fault.Line, fault.Problem = cause.Mark.Line, cause.Message
+			if cause.ContextMark.Line > 0 && !strings.Contains(cause.ContextMsg, "block") && !strings.Contains(cause.ContextMsg, "plain") {
+				fault.Line = cause.ContextMark.Line
+			}
+		}
+		fault.Problem = "invalid YAML: " + fault.Problem
+		return nil, fault
+	}
+	if len(document.Content) == 0 {
+		return nil, nil
+	}
+	return fromYAML(document.Content[0], map[*yaml.Node]any{}), nil
+}
+
+// fromYAML shares an anchor's value with its aliases, so they cannot inflate it.
+func fromYAML(n *yaml.Node, anchors map[*yaml.Node]any) (value any) {
+	switch n.Kind {
+	case yaml.AliasNode:
+		return anchors[n.Alias]
+	case yaml.SequenceNode:
+		list := make([]any, len(n.Content))
+		for i, item := range n.Content {
+			list[i] = fromYAML(item, anchors)
+		}
+		value = list
+	case yaml.MappingNode:
+		t := table{}
+		for pair := range slices.Chunk(n.Content, 2) {
+			t[strings.ToLower(pair[0].Value)] = fromYAML(pair[1], anchors)
+		}
+		for _, merged := range listOf[table](t, "<<") {
+			t = t.inherit(merged)
+		}
+		value = t
+	default:
+		if n.ShortTag() != "!!null" {
+			value = n.Value
+		}
+	}
+	if n.Anchor != "" {
+		anchors[n] = value
+	}
+	return value
+}
+
+func decodeTOML(text string) (any, *Fault) {
+	var values map[string]any
+	if _, err := toml.Decode(text, &values); err != nil {
+		cause, _ := errors.AsType[toml.ParseError](err)
+		return nil, &Fault{Line: cause.Position.Line, Problem: "invalid TOML: " + cmp.Or(cause.Message, err.Error())}
+	}
+	return fromGo(values), nil
+}
+
+// decodeJSON reads the value at the start of text, and returns where it ends.
+func decodeJSON(text string) (value any, end int, fault *Fault) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&value); err != nil {
+		if cause, ok := errors.AsType[*json.SyntaxError](err); ok {
+			end = min(int(cause.Offset), len(text))
+		}
+		return nil, 0, &Fault{Line: lineAt(text, end), Problem: "invalid JSON: " + err.Error()}
+	}
+	return fromGo(value), int(decoder.InputOffset()), nil
+}
+
+func fromGo(value any) any {
+	switch value := value.(type) {
+	case nil:
+		return nil
+	case map[string]any:
+		t := table{}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			t[strings.ToLower(key)] = fromGo(value[key])
+		}
+		return t
+	case []map[string]any:
+		return listFromGo(value)
+	case []any:
+		return listFromGo(value)
+	case time.Time:
+		if strings.HasSuffix(value.Location().String(), "-local") { // TOML's dates without a zone
+			return value.Format(time.DateTime)
+		}
+		return value.Format(time.RFC3339)
+	}
+	return fmt.Sprint(value)
+}
+
+func listFromGo[T any](values []T) []any {
+	list := make([]any, len(values))
+	for i, item := range values {
+		list[i] = fromGo(item)
+	}
+	return list
+}
+
+func lineAt(text string, offset int) int { return strings.Count(text[:offset], "\n") + 1 }
