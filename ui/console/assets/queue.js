@@ -25,7 +25,10 @@ const boxes = (selector) => /** @type {HTMLInputElement[]} */ (all(selector));
 /** The card that the keys act on. @type {HTMLElement | null} */
 let current = null;
 
-/** The undo buttons' requests, newest last. @type {URLSearchParams[]} */
+/**
+ * What each decision's undo button would send, and its first card. Newest last.
+ * @type {{body: URLSearchParams, id: string}[]}
+ */
 const undoable = [];
 
 /** Requests go one at a time, so that an undo follows the decision that it undoes. */
@@ -143,7 +146,8 @@ function decide(url, body, cards) {
   const rest = (/** @type {HTMLElement[]} */ some) => some.filter((card) => !cards.includes(card));
   const at = current ? shown.indexOf(current) : 0;
   for (const card of cards) card.hidden = true;
-  if (!current || current.hidden) moveTo(rest(shown.slice(at))[0] ?? rest(shown).at(-1));
+  const next = rest(shown.slice(at))[0];
+  moveTo(next ?? rest(shown).at(-1), next !== current);
   showSelection();
   enqueue(async () => {
     const page = await load(url, body).finally(() => {
@@ -156,27 +160,30 @@ function decide(url, body, cards) {
       return refused(page);
     }
     for (const card of cards) card.remove();
-    remember(page);
+    remember(page, cards[0]?.id);
     copy(page, "#notices");
-    merge(page);
+    const added = merge(page);
+    if (!next) moveTo(added[0]);
   });
 }
 
 /** @param {Document} page */
-function remember(page) {
+function remember(page, id = "") {
   const button = /** @type {HTMLButtonElement | null} */ (one("#notices [name=batch]", page));
-  if (button?.form) undoable.push(fieldsOf(button.form, button));
+  if (button?.form) undoable.push({ body: fieldsOf(button.form, button), id });
 }
 
 function undo() {
   enqueue(async () => {
-    const body = undoable.at(-1);
-    if (!body) return;
-    const page = await load(/** @type {HTMLFormElement} */ (one("#undo")).action, body);
+    const last = undoable.at(-1);
+    if (!last) return;
+    const page = await load(/** @type {HTMLFormElement} */ (one("#undo")).action, last.body);
     if (!one("#queue", page)) return refused(page);
     undoable.pop();
     copy(page, "#notices");
-    moveTo(merge(page)[0]);
+    for (const card of all(`${CARD}:not(:has(.reply[open]))`)) card.remove(); // any of them may have changed
+    merge(page);
+    moveTo(document.getElementById(last.id));
   });
 }
 
@@ -217,7 +224,7 @@ function showSelection() {
   const [shown] = boxes("#shown");
   shown.checked = count > 0 && !one(`#listed ${CARD} > [type=checkbox]:not(:checked)`);
   shown.indeterminate = count > 0 && !shown.checked;
-  one("#chosen")?.replaceChildren(count > 0 ? `${count} selected` : "Select all shown");
+  one("#chosen")?.replaceChildren(count > 0 ? `${count} selected` : "Select shown");
 }
 
 /**
@@ -232,9 +239,9 @@ function press(selector) {
   else one(selector, current)?.click();
 }
 
-/** @param {string} verdict */
-function give(verdict) {
-  const button = `[name=verdict][value=${verdict}]`;
+/** @param {string[]} verdicts whichever of them is on offer */
+function give(...verdicts) {
+  const button = `[name=verdict]:is(${verdicts.map((verdict) => `[value=${verdict}]`).join()})`;
   if (!one(`.selection :checked, ${CARD} > :checked`)) press(button);
   else if (one(`.selection ${button}`)?.checkVisibility()) one(`.selection ${button}`)?.click();
 }
@@ -244,7 +251,7 @@ const keys = {
   j: () => step(1),
   k: () => step(-1),
   a: () => give("approve"),
-  r: () => give("reject"),
+  r: () => give("reject", "withdraw"),
   f: () => give("flag"),
   c: () => {
     press(".reply:not([open]) summary");

@@ -62,7 +62,7 @@ func actionsFor(state moderation.State, lane moderation.Lane) []action {
 	case lane == moderation.Blocked:
 		return []action{approve, reject, flag, requeue}
 	case state == moderation.Approved:
-		return []action{{"reject", "Withdraw"}, flag}
+		return []action{{"withdraw", "Withdraw"}, flag}
 	case state == moderation.Rejected:
 		return []action{approve, flag, requeue}
 	case state == moderation.Flagged:
@@ -177,7 +177,7 @@ func (k *card) standForGroup(mark moderation.Mark) {
 		case "reject":
 			a.Label += " all " + console.Number(k.Copies)
 		default:
-			a.Label = strings.Replace(a.Label+" ", " ", " all ", 1)
+			a.Label = strings.TrimSpace(strings.Replace(a.Label+" ", " ", " all ", 1))
 		}
 	}
 }

@@ -50,11 +50,10 @@ func charts(periods []moderation.Period, layout string) []chart {
 			rules[code].add(i, n)
 		}
 	}
-	refusals := newChart("Refusals by rule", "", labels, commonest(rules)...)
 	return []chart{
 		newChart("Posts accepted", "", labels, *posts),
 		newChart("Suspected attempts", "bad", labels, *attempts),
-		refusals,
+		newChart("Refusals by rule", "", labels, commonest(rules)...),
 	}
 }
 
@@ -111,7 +110,7 @@ func (c chart) Half() int { return c.Top / 2 }
 // roundUp returns a round number of at least n whose half is whole.
 func roundUp(n int) int {
 	for scale := 1; ; scale *= 10 {
-		for _, step := range []int{2, 4, 6, 10} {
+		for _, step := range []int{2, 4, 6, 8, 10} {
 			if step*scale >= n {
 				return step * scale
 			}

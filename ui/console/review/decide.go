@@ -22,10 +22,11 @@ var verdicts = map[string]struct {
 	state moderation.State
 	done  string
 }{
-	"approve": {moderation.Approved, "Approved %s."},
-	"reject":  {moderation.Rejected, "Rejected %s."},
-	"flag":    {moderation.Flagged, "Flagged %s."},
-	"requeue": {moderation.Pending, "Returned %s to the queue."},
+	"approve":  {moderation.Approved, "Approved %s."},
+	"reject":   {moderation.Rejected, "Rejected %s."},
+	"withdraw": {moderation.Rejected, "Withdrew %s."},
+	"flag":     {moderation.Flagged, "Flagged %s."},
+	"requeue":  {moderation.Pending, "Returned %s to the queue."},
 }
 
 func (r *Review) decide(c *fiber.Ctx) error {

@@ -29,6 +29,7 @@ type comparison struct {
 	Original []piece
 	Bytes    int
 	Cleaned  string
+	Same     bool
 }
 
 type hiddenText struct {
@@ -64,7 +65,7 @@ func (p *evidencePage) inspect() {
 	var sent revealer
 	compare := func(label, original, cleaned string) {
 		if original != "" || cleaned != "" {
-			p.Fields = append(p.Fields, comparison{label, sent.pieces(original), len(original), cleaned})
+			p.Fields = append(p.Fields, comparison{label, sent.pieces(original), len(original), cleaned, original == cleaned})
 			p.decode(label, original)
 		}
 	}
