@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -50,7 +51,15 @@ func (tab consoleTab) do(steps ...chromedp.Action[chromedp.Void]) {
 	must(tab.t, chromedp.Do(tab.ctx, steps...))
 }
 
-func (tab consoleTab) keys(keys string) { tab.t.Helper(); tab.do(chromedp.KeyEvent(keys)) }
+// keys types as a keyboard does. chromedp.KeyEvent would insert a character even
+// when the page has cancelled its key.
+func (tab consoleTab) keys(keys string) {
+	tab.t.Helper()
+	for key := range strings.SplitSeq(keys, "") {
+		_, err := chromedp.Call(tab.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: key, Text: key})
+		must(tab.t, err)
+	}
+}
 
 func (tab consoleTab) click(selector string) {
 	tab.t.Helper()
