@@ -116,11 +116,16 @@ func (u *unpacker) readText(r io.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	switch head = bytes.TrimSpace(head); {
-	case bytes.HasPrefix(head, []byte("<")):
-		return u.readXML(in)
-	case bytes.HasPrefix(head, []byte("{")):
+	switch start := bytes.TrimSpace(head); {
+	case bytes.HasPrefix(start, []byte("{")):
 		return u.readJSON(in)
+	case len(head) > 262 && string(head[257:262]) == "ustar":
+		return errors.New("this is a tar archive; unpack it and import its contents")
+	case bytes.Contains(head, []byte("<?xml")):
+		_, _ = in.Discard(bytes.Index(head, []byte("<?xml"))) // PHP prints its warnings before an export
+		return u.readXML(in)
+	case bytes.HasPrefix(start, []byte("<")):
+		return u.readXML(in)
 	}
 	return ErrUnknown
 }

@@ -22,7 +22,7 @@ const sqliteMagic = "SQLite format 3\x00"
 const (
 	// A view of the same name could run without end.
 	countIssoTables = `
-		SELECT count(*) FROM sqlite_master AS t, pragma_table_info(t.name) AS c
+		SELECT count(*), (SELECT page_size FROM pragma_page_size) FROM sqlite_master AS t, pragma_table_info(t.name) AS c
 		WHERE t.type = 'table' AND t.name || '.' || c.name IN ('threads.uri', 'comments.tid', 'comments.mode')`
 
 	selectIssoComments = `
@@ -37,23 +37,30 @@ func (a *archive) readIsso(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
 	source, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+
 		"?mode=ro&_pragma=busy_timeout(10000)&_pragma=trusted_schema(0)")
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	err = a.readIssoComments(ctx, source)
+	err = a.readIssoComments(ctx, source, info.Size())
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok { // its message may quote the schema
 		return fmt.Errorf("%w or truncated, or Isso is writing to it: %s", ErrDamaged, sqlite.ErrorCodeString[failure.Code()&0xff])
 	}
 	return err
 }
 
-func (a *archive) readIssoComments(ctx context.Context, source *sql.DB) error {
-	var columns int
-	if err := source.QueryRowContext(ctx, countIssoTables).Scan(&columns); err != nil {
+func (a *archive) readIssoComments(ctx context.Context, source *sql.DB, size int64) error {
+	var columns, pageSize int64
+	if err := source.QueryRowContext(ctx, countIssoTables).Scan(&columns, &pageSize); err != nil {
 		return err
+	}
+	if size%pageSize != 0 {
+		return ErrTruncated // SQLite would fill the last page with zeros
 	}
 	if columns != 3 {
 		return ErrUnknown

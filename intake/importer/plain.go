@@ -2,6 +2,8 @@ package importer
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +42,8 @@ func fromMarkdown(source string) plainText {
 		return plainText{text: source}
 	}
 	p := fromHTML(rendered.String())
-	p.lossy = p.lossy || strings.Contains(source, "]:") || strings.Contains(source, "\x00") // rendering drops unused references
+	p.text = cmp.Or(p.text, source)
+	p.lossy = p.lossy || strings.Contains(source, "]:") // rendering drops the definitions of links
 	return p
 }
 
@@ -66,6 +69,9 @@ func fromHTML(source string) plainText {
 			z.NextIsNotRawText()
 			name, _ := z.TagName()
 			if tag := atom.Lookup(name); w.tag(tag, kind != html.EndTagToken) {
+				if _, start, found := strings.Cut(raw, ` start="`); found && tag == atom.Ol && kind != html.EndTagToken {
+					_, _ = fmt.Sscanf(start, "%9d", &w.lists[len(w.lists)-1])
+				}
 				w.lossy = w.lossy || len(raw) > len(name)+len("< />")
 			} else {
 				w.text(html.UnescapeString(raw))
