@@ -1,5 +1,97 @@
 package main
 
-type backupCommand struct{}
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
 
-type restoreCommand struct{}
+	"postern/internal/backup"
+	"postern/internal/config"
+	"postern/internal/db"
+	"postern/moderation"
+)
+
+type backupCommand struct {
+	File string `arg:"" help:"Where to write. It holds keys and readers' text, so keep it private."`
+	JSON bool   `env:"-" help:"Print the result as an object."`
+}
+
+func (c *backupCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
+	// Opening would create an empty store, and its backup would look like success.
+	if _, err := os.Stat(filepath.Join(settings.Data, db.File)); settings.DatabaseURL == "" && errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("there is no store in %s; name the server's with --data or --database-url", settings.Data)
+	}
+	in, err := open(ctx, settings, std, 0)
+	if err != nil {
+		return err
+	}
+	defer in.db.Close()
+	manifest, err := backup.Write(ctx, in.db, c.File, std.err)
+	if err != nil {
+		return fmt.Errorf("no backup was written: %w", err)
+	}
+	return printManifest(std.out, manifest, c.JSON, "Wrote "+c.File)
+}
+
+type restoreCommand struct {
+	File  string `arg:"" help:"A backup of either database, from this release or an earlier one."`
+	Force bool   `env:"-" help:"Replace all that the store holds."`
+	Check bool   `env:"-" help:"Only check the file."`
+	JSON  bool   `env:"-" help:"Print the result as an object."`
+}
+
+func (c *restoreCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
+	file, err := os.Open(c.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	checked, err := backup.Check(ctx, file, std.err)
+	if err != nil {
+		return fmt.Errorf("%s: %w. Nothing was changed", c.File, err)
+	}
+	if c.Check {
+		return printManifest(std.out, &checked.Manifest, c.JSON, c.File+" is whole")
+	}
+	in, err := open(ctx, settings, std, 0)
+	if err != nil {
+		return err
+	}
+	defer in.db.Close()
+	err = checked.Restore(ctx, in.db, backup.Options{Force: c.Force, Derive: moderation.RebuildSearch, Progress: std.err})
+	if errors.Is(err, backup.ErrHasData) {
+		return fmt.Errorf("%w, and nothing was changed; restore into a new one, or add --force to replace it all", err)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot restore: %w", err)
+	}
+	return printManifest(std.out, &checked.Manifest, c.JSON, "Restored "+c.File)
+}
+
+func printManifest(out io.Writer, m *backup.Manifest, asJSON bool, headline string) error {
+	if asJSON {
+		return json.NewEncoder(out).Encode(m)
+	}
+	var submissions int64
+	for _, t := range m.Tables {
+		if t.Name == "submissions" {
+			submissions = t.Rows
+		}
+	}
+	_, err := fmt.Fprintf(out, "%s: the store as of %s, schema version %d (submissions: %d, rows in all: %d)\n",
+		headline, m.Created.Format(time.RFC3339), m.Schema, submissions, m.Rows())
+	return err
+}
+
+// mountRestore lets a restore find this server. It must be mounted first.
+func (s *server) mountRestore(ctx context.Context) error {
+	return backup.Attend(ctx, s.db, func() {
+		s.log.Error("stopping, because a backup was restored under this server; start it again")
+		_ = s.app.ShutdownWithTimeout(time.Second)
+	})
+}

@@ -93,6 +93,9 @@ func (b *Bar) show(w io.Writer, terminal bool, every time.Duration) {
 
 func (b *Bar) line(terminal bool) string {
 	done := b.done.Load()
+	if b.total <= 0 && done == 0 {
+		return b.label + "..."
+	}
 	if b.total <= 0 {
 		return fmt.Sprintf("%s: %d", b.label, done)
 	}
