@@ -37,6 +37,10 @@ type Arrival struct {
 	Signals     detect.Signals
 	Links       int
 	Refusal     string // the rule that turned it away, or ""
+
+	// Trial marks a self-test's post. It passes a pause and a full queue, displaces
+	// no evidence, raises no alert and stays out of the overview's history.
+	Trial bool
 }
 
 // Door takes one batch of posts inside the caller's transaction.
@@ -133,6 +137,7 @@ func (d *Door) Admit(a *Arrival) (Receipt, error) {
 	thread := d.threadOf(a)
 	parentSeq := d.store.names.seq(a.Parent)
 	switch {
+	case a.Trial:
 	case d.paused[a.Site]:
 		return "", ErrPaused
 	case thread.Locked:
@@ -147,7 +152,9 @@ func (d *Door) Admit(a *Arrival) (Receipt, error) {
 	if !a.Shared && d.blocked[sender{a.Site, a.Fingerprint}] {
 		sh = shelfBlocked
 	}
-	d.added[hourly(a.At, a.Site, countPosts)]++
+	if !a.Trial {
+		d.added[hourly(a.At, a.Site, countPosts)]++
+	}
 	seq := d.add(a, thread, sh, parentSeq, "")
 	return Receipt(d.store.names.seal(purposeReceipt, seq)), nil
 }
@@ -164,7 +171,9 @@ func (d *Door) takeRoom(site string) bool {
 // Keep stores a refused attempt as evidence. It does no I/O.
 func (d *Door) Keep(a *Arrival) {
 	d.add(a, d.threadOf(a), shelfRefused, 0, cmp.Or(a.Refusal, "refused"))
-	d.refused = append(d.refused, sender{a.Site, a.Fingerprint})
+	if !a.Trial {
+		d.refused = append(d.refused, sender{a.Site, a.Fingerprint})
+	}
 }
 
 const insertArrivals = `
@@ -186,6 +195,7 @@ func (d *Door) add(a *Arrival, thread ThreadInfo, sh shelf, parentSeq int64, ref
 	})
 	d.added[shelfTotal(a.Site, sh, false)]++
 	switch {
+	case a.Trial:
 	case signals.Attempt():
 		d.added[hourly(a.At, a.Site, countAttempts)]++
 		d.events = append(d.events, notify.Event{At: a.At, Kind: notify.Attempt, Site: a.Site, Signals: signals})

@@ -198,3 +198,15 @@ func TestIndexerYieldsToABurst(t *testing.T) {
 	f.ok(f.KeepUp(f.ctx))
 	equal(t, "indexed after it", f.number(`SELECT count(*) FROM submissions WHERE indexed`), 200)
 }
+
+func TestATrialPassesAPauseAndAlarmsNobody(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		trial := func(a *Arrival) { a.Trial = true }
+		f.ok(f.try("real", refused))
+		f.ok(f.SetPaused(f.ctx, ana, true))
+		f.ok(f.try("probe", trial, raising(detect.Instruction)))
+		f.ok(f.try("probe", trial, refused))
+		equal(t, "tally", f.tally(), Tally{Attempts: 1, Refused: 2})
+		equal(t, "alerts", f.alerts(notify.Attempt), 1)
+	}, func(o *Options) { o.MaxEvidence = 1 })
+}
