@@ -59,6 +59,7 @@ type Options struct {
 type Gate struct {
 	Options
 	prints  *Fingerprints
+	trials  *Trials
 	flood   *web.Limiter
 	full    *lru.Cache[int64, slots]
 	waiting chan *post
@@ -73,6 +74,10 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
+	trials, err := NewTrials(ctx, options.DB, options.Now)
+	if err != nil {
+		return nil, err
+	}
 	full, err := lru.New[int64, slots](fullBuckets)
 	if err != nil {
 		return nil, err
@@ -82,7 +87,7 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 		quota += s.Limits.PostsPerHour
 	}
 	g := &Gate{
-		Options: options, prints: prints, full: full,
+		Options: options, prints: prints, trials: trials, full: full,
 		flood:   web.NewLimiter(floodLimit+quota, time.Minute),
 		waiting: make(chan *post, maxWaiting),
 	}
@@ -116,10 +121,13 @@ func (g *Gate) accept(s *site.Site, client web.Client, draft Draft) outcome {
 // identify works out who sent the post, to which page, and whether it is a repeat.
 func (g *Gate) identify(s *site.Site, client web.Client, draft Draft) *post {
 	sender := g.prints.ofNetwork(client.Network())
+	if draft.trial != "" {
+		sender, client = moderation.Fingerprint(g.prints.hash(0, draft.trial)), web.Client{Shared: true}
+	}
 	p := &post{
 		arrival: moderation.Arrival{
 			Site: s.Name, Parent: moderation.ID(draft.Parent), Fingerprint: sender, Shared: client.Shared,
-			OriginalPage: draft.Page, OriginalName: draft.Name, Original: draft.Text,
+			OriginalPage: draft.Page, OriginalName: draft.Name, Original: draft.Text, Trial: draft.trial != "",
 		},
 		buckets: []bucket{{g.prints.hash(int64(sender), s.Name), s.Limits.PostsPerHour}},
 	}

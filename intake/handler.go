@@ -45,8 +45,9 @@ func (g *Gate) submit(c *fiber.Ctx) error {
 	if client.Unlisted {
 		g.noteProxy(c.UserContext())
 	}
+	draft.trial = g.trials.check(c.Get(TrialHeader))
 	result := g.accept(s, client, draft)
-	if result.refusal != nil {
+	if result.refusal != nil && draft.trial == "" {
 		g.Store.CountRefusal(s.Name, result.refusal.Code)
 	}
 	return g.answer(c, draft, result)
