@@ -22,6 +22,8 @@ type server struct {
 	workers []func(context.Context)
 	// welcome is printed once the server listens.
 	welcome []string
+	// failed takes the error that ends serve.
+	failed chan error
 
 	moderationParts
 	consoleParts
@@ -30,8 +32,9 @@ type server struct {
 }
 
 func newServer(ctx context.Context, in *installation) (*server, error) {
-	s := &server{installation: in, app: web.NewApp(in.settings.Base, in.log)}
+	s := &server{installation: in, app: web.NewApp(in.settings.Base, in.log), failed: make(chan error, 1)}
 	for _, mount := range []func(context.Context) error{
+		s.mountRestore,
 		s.mountOperations,
 		s.mountModeration,
 		s.mountAlerts,
@@ -74,6 +77,14 @@ func (s *server) every(interval time.Duration, name string, job func(context.Con
 	})
 }
 
+// fail makes serve return err, so that a supervisor starts a new process.
+func (s *server) fail(err error) {
+	select {
+	case s.failed <- err:
+	default:
+	}
+}
+
 // serve answers on the listener until ctx ends, then finishes what it accepted.
 func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
@@ -88,6 +99,9 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	go func() { stopped <- s.app.Listener(listener) }()
 	select {
 	case err := <-stopped:
+		return err
+	case err := <-s.failed:
+		_ = s.app.ShutdownWithTimeout(time.Second)
 		return err
 	case <-ctx.Done():
 	}
