@@ -1,5 +1,5 @@
-// Postern's loader: keeps one frame with this page's comments in the element
-// marked data-postern, or else after its own script tag.
+// Postern's loader: keeps one frame with this page's comments after its own
+// script tag, or in the element that the tag's data-target selects.
 (() => {
   const { src } = /** @type {HTMLScriptElement} */ (document.currentScript);
   // A router may run this file again; the first run keeps watching.
@@ -11,17 +11,18 @@
   let shown = "", told = "", heard = false, linked = "";
 
   function sync() {
-    const box = document.querySelector("[data-postern]");
     const tag = [...document.scripts].findLast((script) => script.src === src);
-    const place = box ?? (tag?.closest("body") && tag);
-    if (!(place instanceof HTMLElement)) return unmount();
-    const data = { ...tag?.dataset, ...place.dataset };
+    const target = tag?.dataset.target;
+    const inline = !target && tag?.closest("body");
+    const box = inline ? tag?.parentElement : document.readyState !== "loading" && document.querySelector(target || "body");
+    if (!tag || !(box instanceof HTMLElement)) return unmount();
+    const data = { ...tag.dataset, ...(target && box.dataset) };
 
     const route = /^#!?(\/.*)/.exec(location.hash)?.[1];
     const url = new URL("thread", src);
     const query = url.searchParams;
     query.set("page", data.page || location.pathname + (route ?? location.search));
-    data.lang ||= place.closest("[lang]")?.getAttribute("lang") ?? "";
+    data.lang ||= box.closest("[lang]")?.getAttribute("lang") ?? "";
     for (const key of ["site", "lang", "accent", "color", "background"]) {
       if (data[key]) query.set(key, data[key]);
     }
@@ -33,12 +34,12 @@
         url.hash = location.hash;
       }
       mount(url, !comment);
-      if (box) box.append(frame);
-      else place.after(frame);
+      if (inline) tag.after(frame);
+      else box.append(frame);
     }
     linked = comment;
 
-    const style = getComputedStyle(box ?? place.parentElement ?? place);
+    const style = getComputedStyle(box);
     const theme = data.theme === "light" || data.theme === "dark" ? data.theme : isLight(style.color) ? "dark" : "light";
     const font = data.font || style.fontFamily.replace(/^"?Times.*/, "");
     const look = JSON.stringify({ theme, font, host: route ? "" : location.href.split("#")[0] });
@@ -60,9 +61,10 @@
    */
   function mount(url, lazy) {
     unmount();
+    const height = (!lazy && frame.style.height) || "320px"; // a link within the thread should not make the page jump
     const own = (frame = document.createElement("iframe"));
     Object.assign(own, { title: "Comments", loading: lazy ? "lazy" : "eager", src: url.href });
-    Object.assign(own.style, { display: "block", width: "100%", height: "320px", border: "0" });
+    Object.assign(own.style, { display: "block", width: "100%", height, border: "0" });
     own.onload = () => setTimeout(() => {
       if (heard || !own.isConnected) return;
       note.textContent = `Comments cannot be shown: Postern is unreachable, or ${location.origin} is not one of its origins.`;
@@ -90,6 +92,7 @@
     if (data.top >= 0) scrollBy(0, frame.getBoundingClientRect().top + data.top - 80);
   });
 
+  addEventListener("DOMContentLoaded", sync);
   // Routers and theme switches share no event, so look five times a second.
   setInterval(sync, 200);
   sync();

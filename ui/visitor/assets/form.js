@@ -67,18 +67,18 @@ function improve(form) {
 
   function count() {
     const value = text.value;
-    const [plain, ...afterLinks] = value.replace(invisible, "").split(/(?:https?:\/\/|www\.)[!-~]*[\w/]/i);
-    const cleaned = [plain, ...afterLinks].join("[…]").trim();
+    const parts = value.replace(invisible, "").split(/(?:https?:\/\/|www\.)[!-~]*[\w/]/i);
+    const cleaned = parts.join("[…]").trim(), links = parts.length - 1;
     const chars = [...(Intl.Segmenter ? new Intl.Segmenter().segment(cleaned) : cleaned)].length;
     const unsure = doubtful.test(value);
     if (unsure && hint.textContent) counter.textContent = `${chars} / ${says.max}`; // the hint waits, so as not to flicker
-    else showCount({ chars, links: afterLinks.length });
+    else showCount({ chars, links });
     clearTimeout(timer);
     if (!unsure) return;
     timer = setTimeout(async () => {
       const body = new URLSearchParams({ text: value, site: site.value });
       const response = await fetch(says.measure, { method: "POST", body }).catch(() => null);
-      const measured = response?.ok ? await response.json() : { chars, links: afterLinks.length };
+      const measured = response?.ok ? await response.json() : { chars, links };
       if (text.value === value) showCount(measured);
     }, 300);
   }
@@ -157,7 +157,10 @@ function improve(form) {
     text.focus();
   });
 
-  text.addEventListener("input", count);
+  text.addEventListener("input", () => {
+    problem.hidden = true;
+    count();
+  });
   form.addEventListener("input", save);
   restore();
   count();

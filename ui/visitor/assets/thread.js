@@ -30,6 +30,7 @@ function reveal() {
 }
 
 if (parent !== window) {
+  root.classList.add("framed");
   const fixedTheme = root.dataset.theme;
   const rootRule = /** @type {CSSStyleRule} */ (document.styleSheets[0].cssRules[0]);
   addEventListener("message", ({ source, data }) => {
