@@ -49,14 +49,14 @@ func (b *Broker) send(ctx context.Context, actor string, p Proposal) (State, err
 	if !declared || decode([]byte(p.Stored.Reveal()), &arguments) != nil || tool.Classify(arguments, grant.Terms.Destinations).Class != policy.Outward {
 		return "", ErrChanged
 	}
-	session, definition, err := b.connect(ctx, tool)
+	session, definition, err := b.connect(ctx, tool, p.ID) // apart from the grant, which gets the result only by reading it
 	if refused, ok := errors.AsType[denial](err); ok {
 		return "", web.Refuse(http.StatusConflict, string(refused.outcome), "Nothing was sent. "+cmp.Or(refused.hint, refused.outcome.Reason()))
 	}
 	if err != nil {
 		return "", err
 	}
-	defer session.Close()
+	defer session.Release()
 	if targetOf(tool, definition) != p.Target {
 		return "", ErrChanged
 	}

@@ -12,8 +12,8 @@ import (
 
 // BenchmarkPolicy sets each read through the broker beside the bare one. The
 // difference is the token's lookup, the decision, and the durable commit of the
-// label, the budget and the record. A fronted read also opens a session and
-// lists the server's tools, to compare the definition with its pin.
+// label, the budget and the record. A fronted read also lists
+// the server's tools, to compare the definition with its pin.
 func BenchmarkPolicy(b *testing.B) {
 	for name, store := range map[string]func(testing.TB) db.Options{"sqlite": dbtest.SQLite, "postgres": dbtest.Postgres} {
 		b.Run(name, func(b *testing.B) {
@@ -28,9 +28,9 @@ func BenchmarkPolicy(b *testing.B) {
 			})
 			b.Run("submission/brokered", k.repeat(policy.ReadSubmission, object{"id": id}))
 			b.Run("fronted/bare", func(b *testing.B) {
-				session, err := k.fronted[0].Server.Open(k.ctx)
+				session, err := k.fronted[0].Server.Open(k.ctx, "bare")
 				k.must(err)
-				defer session.Close()
+				defer session.Release()
 				for b.Loop() {
 					_, err := session.Call(k.ctx, "read_document", json.RawMessage(`{"name":"revenue"}`))
 					k.must(err)

@@ -37,7 +37,7 @@ type Options struct {
 	Now     func() time.Time
 }
 
-// Broker keeps nothing in memory, so any number may share a database.
+// Broker keeps no decision in memory, so any number may share a database.
 type Broker struct {
 	db      *db.DB
 	store   *moderation.Store

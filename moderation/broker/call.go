@@ -118,12 +118,9 @@ func (b *Broker) plan(ctx context.Context, grant Grant, tool string, arguments j
 	return b.planFronted(ctx, grant, tool, arguments)
 }
 
-const spendRead = `UPDATE grants SET spent = spent + 1 WHERE id = ANY($1)`
-
-// admit applies the policy to the grant as it now stands, which it returns, and
-// charges a read to the grant and all its ancestors.
-func (b *Broker) admit(ctx context.Context, tx *db.Tx, grant Grant, p *plan) (Grant, error) {
-	line, err := findGrants(ctx, tx, `WHERE g.id = ANY($1)`, grant.lineage)
+// admit applies the policy to the grant as it now stands, which it returns.
+func (b *Broker) admit(ctx context.Context, q db.Querier, grant Grant, p *plan) (Grant, error) {
+	line, err := findGrants(ctx, q, `WHERE g.id = ANY($1)`, grant.lineage)
 	if err != nil {
 		return grant, err
 	}
@@ -142,13 +139,18 @@ func (b *Broker) admit(ctx context.Context, tx *db.Tx, grant Grant, p *plan) (Gr
 	case slices.ContainsFunc(line, func(g Grant) bool { return g.Spent >= g.Budget }):
 		return grant, denial{outcome: policy.DeniedBudget}
 	}
-	_, err = tx.Exec(ctx, spendRead, grant.lineage)
-	return grant, err
+	return grant, nil
 }
+
+// spendRead charges a grant and all its ancestors.
+const spendRead = `UPDATE grants SET spent = spent + 1 WHERE id = ANY($1)`
 
 func (p *plan) run(ctx context.Context, tx *db.Tx, grant Grant) (answer Answer, err error) {
 	answer = Answer{Outcome: policy.Decide(p.class, grant.Labels), Body: p.body, Failed: p.failed}
-	if p.effect != nil {
+	if p.spends {
+		_, err = tx.Exec(ctx, spendRead, grant.lineage)
+	}
+	if err == nil && p.effect != nil {
 		answer.Body, err = p.effect(ctx, tx, grant, &p.record)
 	}
 	return answer, err

@@ -212,3 +212,24 @@ func TestChangedToolIsDisabled(t *testing.T) {
 		}
 	})
 }
+
+func TestSessionsStayWithTheirGrant(t *testing.T) {
+	t.Parallel()
+	k := newDesk(t, dbtest.Open(t, dbtest.SQLite(t)))
+	k.office.AddTool(&mcp.Tool{Name: "whoami", InputSchema: object{"type": "object"}},
+		func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: r.Session.ID()}}}, nil
+		})
+	session := func(g Grant) any { return k.expect(policy.Allowed, g, "office_whoami", nil)["text"] }
+	one, other := k.issue(Request{}), k.issue(Request{})
+	first := session(one)
+	if session(other) == first || session(one) != first {
+		t.Error("a session must be reused by its grant, and by no other")
+	}
+	for forgotten := range k.office.Sessions() { // as when the server restarts
+		k.must(forgotten.Close())
+	}
+	if session(one) == first {
+		t.Error("the session outlived the server's")
+	}
+}

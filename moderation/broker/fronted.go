@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 
-	"postern/internal/db"
 	"postern/internal/reader"
 	"postern/moderation/broker/policy"
 	"postern/moderation/broker/upstream"
@@ -25,12 +24,12 @@ func (b *Broker) planFronted(ctx context.Context, grant Grant, name string, raw 
 	if policy.Decide(p.class, grant.Labels).Denied() { // labels only grow, so admit will agree
 		return p
 	}
-	session, definition, err := b.connect(ctx, tool)
+	session, definition, err := b.connect(ctx, tool, grant.Family)
 	if err != nil {
 		p.fault = err
 		return p
 	}
-	defer session.Close()
+	defer session.Release()
 	canonical := "{}"
 	if len(effect.Arguments) > 0 {
 		canonical = encode(effect.Arguments)
@@ -52,14 +51,14 @@ func (b *Broker) planFronted(ctx context.Context, grant Grant, name string, raw 
 }
 
 // connect opens a session in which the tool is as pinned.
-func (b *Broker) connect(ctx context.Context, tool upstream.Tool) (*upstream.Session, upstream.Definition, error) {
-	session, err := tool.Server.Open(ctx)
+func (b *Broker) connect(ctx context.Context, tool upstream.Tool, owner string) (*upstream.Session, upstream.Definition, error) {
+	session, err := tool.Server.Open(ctx, owner)
 	if err != nil {
 		return nil, "", denial{policy.DeniedFailure, "The fronted server could not be reached, or refused Postern's credentials."}
 	}
 	definition, err := b.verify(ctx, session, tool)
 	if err != nil {
-		session.Close()
+		session.Release()
 		return nil, "", err
 	}
 	return session, definition, nil
@@ -70,13 +69,10 @@ func targetOf(tool upstream.Tool, definition upstream.Definition) string {
 	return hashOf(tool.Server.URL + " " + definition.Hash())
 }
 
-// readFronted pays for a read, makes it, and plans the release of its result.
+// readFronted makes a read that the grant could have now, and plans the release
+// of its result, which is decided again.
 func (b *Broker) readFronted(ctx context.Context, grant Grant, tool upstream.Tool, session *upstream.Session, arguments string, labels policy.Labels) *plan {
-	err := b.write(ctx, func(tx *db.Tx) error {
-		_, err := b.admit(ctx, tx, grant, &plan{class: policy.Read, spends: true})
-		return err
-	})
-	if err != nil {
+	if _, err := b.admit(ctx, b.db, grant, &plan{class: policy.Read, spends: true}); err != nil {
 		return &plan{class: policy.Read, fault: err}
 	}
 	result, err := session.Call(ctx, tool.Remote, json.RawMessage(arguments))
@@ -105,7 +101,7 @@ type toolEnvelope struct {
 // release plans handing a result over. It keeps a copy of what is untrusted, to
 // show beside proposals, and only the hash of what is private.
 func release(tool string, result upstream.Result, labels policy.Labels) *plan {
-	p, hash := &plan{class: policy.Read, failed: result.Failed}, hashOf(result.Text.Reveal())
+	p, hash := &plan{class: policy.Read, spends: true, failed: result.Failed}, hashOf(result.Text.Reveal())
 	if !result.Text.Empty() {
 		p.record = Call{Hash: hash, Gained: labels}
 	}
@@ -134,7 +130,7 @@ func (b *Broker) planProposalRead(ctx context.Context, grant Grant, arguments js
 	p, body := &plan{class: policy.Read}, map[string]any{"proposal": proposal.ID, "status": proposal.State}
 	if !proposal.Result.Empty() {
 		p = release(proposal.Tool, upstream.Result{Text: proposal.Result, Failed: proposal.State == Failed}, proposal.Labels)
-		p.spends, body["result"] = true, p.body
+		body["result"] = p.body
 	}
 	p.body, p.record.Made = body, proposal.ID
 	return p

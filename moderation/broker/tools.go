@@ -55,7 +55,7 @@ func (b *Broker) Offers(ctx context.Context, grant Grant) []Offer {
 	}
 	for server, tools := range servers {
 		asking.Go(func() {
-			found := b.frontedOffers(ctx, server, tools)
+			found := b.frontedOffers(ctx, server, tools, grant.Family)
 			mu.Lock()
 			defer mu.Unlock()
 			offers = append(offers, found...)
@@ -71,13 +71,13 @@ func (b *Broker) Offers(ctx context.Context, grant Grant) []Offer {
 	return listed
 }
 
-func (b *Broker) frontedOffers(ctx context.Context, server *upstream.Server, tools []upstream.Tool) (offers []Offer) {
-	session, err := server.Open(ctx)
+func (b *Broker) frontedOffers(ctx context.Context, server *upstream.Server, tools []upstream.Tool, owner string) (offers []Offer) {
+	session, err := server.Open(ctx, owner)
 	if err != nil {
 		b.log.Warn("cannot list fronted tools", "upstream", server.Name, "error", err)
 		return nil
 	}
-	defer session.Close()
+	defer session.Release()
 	for _, tool := range tools {
 		definition, err := b.verify(ctx, session, tool)
 		if err != nil {

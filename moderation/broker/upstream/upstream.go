@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -40,6 +41,9 @@ type Server struct {
 	Name, URL string
 	Headers   map[string]string // credentials
 	Internal  policy.Patterns   // destinations that are not outsiders
+
+	mu   sync.Mutex
+	idle map[string]*Session // by owner
 }
 
 // Tool is a declared tool of a Server.
@@ -85,56 +89,6 @@ func (d Definition) Accepts(arguments map[string]any) bool {
 	}
 	return true
 }
-
-// Session is one short conversation with a server. Sessions are not reused, so
-// a server keeps nothing from one grant for another.
-type Session struct {
-	// Definitions are the server's tools as they are now, by their remote names.
-	Definitions map[string]Definition
-
-	server *Server
-	mcp    *mcp.ClientSession
-}
-
-// bare is a context without its values. The SDK keeps the assistant's protocol
-// version among them, and its client would send that to the server.
-type bare struct{ context.Context }
-
-func (bare) Value(any) any { return nil }
-
-// Open connects and lists the tools.
-func (s *Server) Open(ctx context.Context) (*Session, error) {
-	ctx, cancel := context.WithTimeout(bare{ctx}, patience)
-	defer cancel()
-	client := mcp.NewClient(&mcp.Implementation{Name: "postern", Version: "1"}, &mcp.ClientOptions{
-		Capabilities:   &mcp.ClientCapabilities{},
-		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true}, // it repeats calls
-	})
-	connected, err := client.Connect(ctx, &mcp.StreamableClientTransport{
-		Endpoint: s.URL, MaxRetries: -1, DisableStandaloneSSE: true,
-		HTTPClient: &http.Client{
-			Transport: Headers(s.Headers), Timeout: patience,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-	}, nil)
-	if err != nil {
-		return nil, ErrUnreachable
-	}
-	session := &Session{Definitions: map[string]Definition{}, server: s, mcp: connected}
-	listed := 0
-	for tool, err := range connected.Tools(ctx, nil) {
-		if listed++; err != nil || listed > maxTools {
-			session.Close()
-			return nil, ErrUnreachable
-		}
-		definition, _ := json.Marshal(tool) // it was just decoded from JSON
-		session.Definitions[tool.Name] = Definition(s.redact(string(definition)))
-	}
-	return session, nil
-}
-
-// Close ends the session.
-func (s *Session) Close() { _ = s.mcp.Close() }
 
 // Result is what a tool answered. A server's error is a result too, since its
 // message can carry the same data.
