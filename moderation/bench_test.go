@@ -164,10 +164,14 @@ func (f *fixture) benchmarkLists(b *testing.B) {
 		}{{Pending, Oldest, ""}, {Pending, Newest, deep}, {Pending, MostSpam, ""}, {Pending, MostSpam, deep}, {Pending, LeastSpam, ""}, {Flagged, Newest, ""}, {"", Oldest, deep}} {
 			c.filter.State, c.filter.Order = view.state, view.order
 			b.Run(fmt.Sprint(c.name, "/", cmp.Or(view.state, "all"), ",", view.order, ",deep=", view.after != ""), func(b *testing.B) {
+				fastest := time.Hour
 				for b.Loop() {
+					start := time.Now()
 					_, err := f.List(f.ctx, nil, c.filter, view.after, 50)
 					f.ok(err)
+					fastest = min(fastest, time.Since(start))
 				}
+				b.ReportMetric(fastest.Seconds()*1000, "fastest-ms")
 			})
 		}
 	}

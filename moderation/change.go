@@ -2,6 +2,8 @@ package moderation
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
 	"postern/internal/audit"
@@ -137,4 +139,32 @@ func (c *change) shelve(ctx context.Context, rows []entry, to func(*entry) shelf
 		}
 	}
 	return nil
+}
+
+// update gives each of many rows its own values. A row is its seq, then the
+// integers and booleans that the assignments call $2, $3 and so on.
+func (c *change) update(ctx context.Context, assignments string, rows [][]any) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	statement := `UPDATE submissions SET ` + assignments
+	if !c.store.db.Postgres() {
+		statement += ` WHERE seq = $1`
+		for _, row := range rows {
+			if err := c.exec(ctx, statement, row...); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	statement += ` FROM (VALUES ...) AS v WHERE seq = $1`
+	for i, value := range rows[0] {
+		kind := "BIGINT"
+		if _, ok := value.(bool); ok {
+			kind = "BOOLEAN"
+		}
+		statement = strings.ReplaceAll(statement, fmt.Sprint("$", i+1), fmt.Sprintf("CAST(v.column%d AS %s)", i+1, kind))
+	}
+	_, err := c.Insert(ctx, statement, rows)
+	return err
 }

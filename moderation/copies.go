@@ -23,6 +23,7 @@ type recent struct {
 	next   int
 	byKey  map[int64]int32
 	newest int64 // the highest seq that it has seen
+	erased int   // by any process; when that changes, it starts afresh
 	seed   maphash.Seed
 }
 
@@ -107,8 +108,12 @@ func (r *recent) add(p *post, groups map[int64]int64) {
 
 // findCopies returns the group of each new post that has one, and of each older post that gains one.
 func (s *Store) findCopies(ctx context.Context, posts []post) (map[int64]int64, error) {
-	if s.indexer.recent == nil {
-		s.indexer.recent = &recent{byKey: map[int64]int32{}, seed: maphash.MakeSeed()}
+	totals, err := readTotals(ctx, s.db)
+	if err != nil {
+		return nil, err
+	}
+	if erased := totals[total("", totalErased)]; s.indexer.recent == nil || s.indexer.recent.erased != erased {
+		s.indexer.recent = &recent{erased: erased, byKey: map[int64]int32{}, seed: maphash.MakeSeed()}
 	}
 	r := s.indexer.recent
 	// What another process indexed, or this one before a restart.

@@ -24,6 +24,7 @@ const (
 
 	totalOverflow = "evidence overflow"
 	totalImported = "imported" // of no site
+	totalErased   = "erased"   // on request, and of no site
 	totalLessons  = "lessons"  // decisions that the spam rank could learn from
 	totalRanked   = "ranked"   // the lessons that pending scores reflect
 )

@@ -3,9 +3,7 @@ package moderation
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"postern/internal/notify"
 )
@@ -42,33 +40,6 @@ type Outcome struct {
 	Reply   ID      // the comment that Reply published
 }
 
-// Stale says who changed a submission after the moderator saw it.
-type Stale struct {
-	ID    ID
-	State State
-	By    string // a user, audit.Shell or Author
-	At    time.Time
-}
-
-// StaleError reports that all of a decision came too late.
-type StaleError struct{ Stale []Stale }
-
-func (e *StaleError) Error() string {
-	first := e.Stale[0]
-	if first.By == "" {
-		return fmt.Sprintf("%s is not as it was shown; look at it again", first.ID)
-	}
-	return fmt.Sprintf("%s was already set to %s by %s at %s", first.ID, first.State, first.By, first.At.Format(time.RFC3339))
-}
-
-// failure returns the error of an outcome in which nothing was done.
-func (o *Outcome) failure(otherwise error) error {
-	if len(o.Stale) > 0 {
-		return &StaleError{o.Stale}
-	}
-	return otherwise
-}
-
 // Decide is DecideAll for single submissions.
 func (s *Store) Decide(ctx context.Context, actor Actor, verdict State, seen ...Seen) (Outcome, error) {
 	return s.DecideAll(ctx, actor, verdict, Selection{Seen: seen})
@@ -89,7 +60,12 @@ func (s *Store) DecideAll(ctx context.Context, actor Actor, verdict State, chose
 		}
 	}
 	for _, matching := range chosen.Matching {
-		if err := d.all(ctx, matching); err != nil {
+		before := d.outcome.Done
+		err := d.all(ctx, matching)
+		if err == nil && d.outcome.Done == before && matching.Filter.Group != "" {
+			err = d.reportGroup(ctx, matching)
+		}
+		if err != nil {
 			return d.outcome, err
 		}
 	}
@@ -206,43 +182,4 @@ func (e *entry) takes(verdict State) bool {
 		return verdict == Flagged
 	}
 	return !e.withdrawn || verdict == Rejected || verdict == Flagged
-}
-
-// unchanged returns the rows that are still as they were seen, and reports the others.
-func (c *change) unchanged(ctx context.Context, seen []Seen, outcome *Outcome) ([]entry, error) {
-	bySeq := make(map[int64]Seen, len(seen))
-	seqs := make([]int64, len(seen))
-	for i, one := range seen {
-		seqs[i] = c.store.names.seq(one.ID)
-		bySeq[seqs[i]] = one
-	}
-	rows, err := entries(ctx, c, c.actor.Sites, seqs)
-	if err != nil {
-		return nil, err
-	}
-	outcome.Skipped += len(bySeq) - len(rows)
-	return c.dropStale(ctx, rows, outcome, func(e *entry) bool {
-		return bySeq[e.seq].Version != e.version || bySeq[e.seq].SHA256 != e.hash()
-	})
-}
-
-// dropStale returns the rows that are not stale, and adds to the outcome who changed the others.
-func (c *change) dropStale(ctx context.Context, rows []entry, outcome *Outcome, stale func(*entry) bool) ([]entry, error) {
-	var late []int64
-	rows = slices.DeleteFunc(rows, func(e entry) bool {
-		if !stale(&e) {
-			return false
-		}
-		late = append(late, e.seq)
-		return true
-	})
-	changed, err := c.store.load(ctx, c, late)
-	if err != nil {
-		return nil, err
-	}
-	for _, seq := range late {
-		sub := changed[seq]
-		outcome.Stale = append(outcome.Stale, Stale{sub.ID, sub.State, sub.DecidedBy, sub.DecidedAt})
-	}
-	return rows, nil
 }

@@ -103,6 +103,11 @@ func TestAWaveTakesFewDecisionsAndSparesLaterPosts(t *testing.T) {
 		equal(t, "rows", len(f.list(Filter{State: Pending, Grouped: true}).Items), 23)
 		f.checkConsistency()
 
+		second, err := f.DecideAll(f.ctx, ben, Approved, chosen)
+		f.ok(err)
+		equal(t, "a second moderator's", [2]int{second.Done, len(second.Stale)}, [2]int{0, len(chosen.Matching)})
+		equal(t, "decided by", second.Stale[0].By, "ana")
+
 		equal(t, "restored", f.undo(outcome).Done, 480)
 		equal(t, "tally", f.tally(), Tally{Ordinary: 503})
 	})

@@ -6,7 +6,7 @@ import (
 )
 
 // rowsPerErasure is small because taking a row's words out of the search index is slow.
-const rowsPerErasure = 100
+const rowsPerErasure = 25
 
 // Erase deletes submissions in any state from every table, index and cache, and
 // returns how many there were. Their audit rows stay, and replies keep their place.
@@ -52,7 +52,7 @@ func (s *Store) erase(ctx context.Context, actor Actor, seqs []int64) (erased in
 			}
 			for i := range rows {
 				c.record("erase", &rows[i], "")
-				c.counts[total(rows[i].site, totalLessons)]++
+				c.counts[total("", totalErased)]++
 			}
 			return c.remove(ctx, rows)
 		})
@@ -64,14 +64,7 @@ func (s *Store) erase(ctx context.Context, actor Actor, seqs []int64) (erased in
 	if erased == 0 {
 		return 0, ErrNotFound
 	}
-	s.indexer.forget()
 	return erased, s.db.Scrub(ctx)
-}
-
-func (x *indexer) forget() {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.recent = nil
 }
 
 // remove deletes rows and all that was derived from them.
@@ -82,6 +75,9 @@ func (c *change) remove(ctx context.Context, rows []entry) error {
 	seqs, ids := seqsOf(rows), make([]ID, len(rows))
 	for i := range rows {
 		c.count(&rows[i], -1)
+		if sh := rows[i].shelf; !sh.pending() && sh != shelfRefused {
+			c.counts[total(rows[i].site, totalLessons)]++
+		}
 		ids[i] = c.store.names.id(seqs[i])
 	}
 	if err := c.unsearch(ctx, seqs); err != nil {

@@ -3,8 +3,6 @@ package moderation
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,13 +18,15 @@ import (
 const IndexInterval = 100 * time.Millisecond
 
 const (
-	indexRows  = 1000    // in one change
+	indexRows  = 500     // in one change
 	indexBytes = 2 << 20 // of text in one change
+	settleRows = 2000    // the longest backlog that a list waits for
 
-	// Posts that come faster than burstRate a second go first. The indexer then runs
-	// one change in each burstPause, so that the queue still moves.
+	// Posts that come faster than burstRate a second go first. The indexer then takes
+	// only burstRows in each burstPause, so that the queue still moves.
 	burstRate  = 500
-	burstPause = 2 * time.Second
+	burstRows  = 100
+	burstPause = time.Second
 )
 
 // indexer is the state of one process's indexing. Replicas may work on the same
@@ -42,21 +42,31 @@ type indexer struct {
 
 // KeepUp indexes new posts until none is left, or until a burst of posts needs the database.
 func (s *Store) KeepUp(ctx context.Context) error {
-	for !s.indexer.yields() {
-		if more, err := s.indexSome(ctx); err != nil || !more {
+	for {
+		rows := s.indexer.allowance()
+		if rows == 0 {
+			return nil
+		}
+		if more, err := s.indexSome(ctx, rows); err != nil || !more || rows == burstRows {
 			return err
 		}
 	}
-	return nil
 }
 
-func (x *indexer) yields() bool {
+// allowance returns how many rows to index now.
+func (x *indexer) allowance() int {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	now := time.Now()
 	arrivals, elapsed := x.arrivals.Swap(0), max(now.Sub(x.lastLook), IndexInterval)
 	x.lastLook = now
-	return float64(arrivals) > burstRate*elapsed.Seconds() && now.Sub(x.lastRun) < burstPause
+	switch {
+	case float64(arrivals) <= burstRate*elapsed.Seconds():
+		return indexRows
+	case now.Sub(x.lastRun) >= burstPause:
+		return burstRows
+	}
+	return 0
 }
 
 // giveWay rests after a step of work that can wait: as long as the step took, or
@@ -76,7 +86,7 @@ func (s *Store) giveWay(ctx context.Context, worked time.Duration) error {
 // Index indexes every post that waits for it.
 func (s *Store) Index(ctx context.Context) error {
 	for {
-		if more, err := s.indexSome(ctx); err != nil || !more {
+		if more, err := s.indexSome(ctx, indexRows); err != nil || !more {
 			return err
 		}
 	}
@@ -87,9 +97,9 @@ func (s *Store) Index(ctx context.Context) error {
 func (s *Store) settle(ctx context.Context) {
 	var backlog int
 	w := where{}.and(`NOT indexed`)
-	err := s.db.Get(ctx, &backlog, `SELECT count(*) FROM (SELECT 1 FROM `+s.using("unindexed")+w.ordered(`seq`, indexRows+1)+`) AS backlog`)
-	if err == nil && backlog > 0 && backlog <= indexRows {
-		_, _ = s.indexSome(ctx)
+	err := s.db.Get(ctx, &backlog, `SELECT count(*) FROM (SELECT 1 FROM `+s.using("unindexed")+w.ordered(`seq`, settleRows+1)+`) AS backlog`)
+	for ; err == nil && backlog > 0 && backlog <= settleRows; backlog -= indexRows {
+		_, err = s.indexSome(ctx, indexRows)
 	}
 }
 
@@ -115,7 +125,7 @@ func (s *Store) posts(ctx context.Context, from string, args ...any) (posts []po
 		size += len(p.text.Reveal())
 		posts = append(posts, p)
 		return err
-	}, `SELECT seq, copy_group, score, site, origin, shelf, signals, name, text FROM `+from, args...)
+	}, `SELECT seq, copy_group, score, site, origin, shelf, signals, name, `+searchedText+` FROM `+from, args...)
 	if errors.Is(err, errFull) {
 		return posts, true, nil
 	}
@@ -130,11 +140,11 @@ type analysis struct {
 	group, score int64
 }
 
-func (s *Store) indexSome(ctx context.Context) (more bool, err error) {
+func (s *Store) indexSome(ctx context.Context, rows int) (more bool, err error) {
 	x := &s.indexer
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	posts, full, err := s.posts(ctx, s.using("unindexed")+where{}.and(`NOT indexed`).ordered(`seq`, indexRows))
+	posts, full, err := s.posts(ctx, s.using("unindexed")+where{}.and(`NOT indexed`).ordered(`seq`, rows))
 	if err != nil || len(posts) == 0 {
 		return false, err
 	}
@@ -146,7 +156,7 @@ func (s *Store) indexSome(ctx context.Context) (more bool, err error) {
 		x.recent = nil // it remembers groups that were never stored
 	}
 	x.lastRun = time.Now()
-	return full || len(posts) == indexRows, err
+	return full || len(posts) == rows, err
 }
 
 func (s *Store) index(ctx context.Context, posts []post, groups map[int64]int64) error {
@@ -197,33 +207,5 @@ func (c *change) markIndexed(ctx context.Context, seqs []int64, found map[int64]
 		return err
 	}
 	_, err = c.Insert(ctx, insertTerms, terms)
-	return err
-}
-
-// update gives each of many rows its own values. A row is its seq, then the
-// integers and booleans that the assignments call $2, $3 and so on.
-func (c *change) update(ctx context.Context, assignments string, rows [][]any) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	statement := `UPDATE submissions SET ` + assignments
-	if !c.store.db.Postgres() {
-		statement += ` WHERE seq = $1`
-		for _, row := range rows {
-			if err := c.exec(ctx, statement, row...); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	statement += ` FROM (VALUES ...) AS v WHERE seq = $1`
-	for i, value := range rows[0] {
-		kind := "BIGINT"
-		if _, ok := value.(bool); ok {
-			kind = "BOOLEAN"
-		}
-		statement = strings.ReplaceAll(statement, fmt.Sprint("$", i+1), fmt.Sprintf("CAST(v.column%d AS %s)", i+1, kind))
-	}
-	_, err := c.Insert(ctx, statement, rows)
 	return err
 }

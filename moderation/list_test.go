@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -216,4 +218,20 @@ func TestSendersRecordSurvivesABusyNeighbour(t *testing.T) {
 		_, err = f.List(f.ctx, nil, Filter{}, "made-up", 3)
 		f.fails(err, ErrCursor)
 	})
+}
+
+// One post whose terms the search syntax could not read would stop the indexer.
+func TestNoCharacterPutsSyntaxIntoATerm(t *testing.T) {
+	t.Parallel()
+	var every strings.Builder
+	for r := range rune(0x20000) {
+		every.WriteString(string(r) + "a ")
+	}
+	for part := range slices.Chunk([]byte(every.String()), 9999) {
+		terms := storedTerms(reader.Text{}, reader.New(string(part)))
+		syntax := func(r rune) bool { return r < utf8.RuneSelf && r != ' ' && !unicode.IsLower(r) && !unicode.IsDigit(r) }
+		if i := strings.IndexFunc(terms, syntax); i >= 0 || !utf8.ValidString(terms) {
+			t.Fatalf("terms hold %q", terms[max(i, 0):])
+		}
+	}
 }

@@ -114,3 +114,14 @@ func TestErasureFailsWithItsHook(t *testing.T) {
 		equal(t, "exists", f.exists(id), true)
 	}, func(o *Options) { o.Forget = func(context.Context, *db.Tx, []ID) error { return failure } })
 }
+
+func TestAnotherProcessForgetsAnErasedText(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		id := f.post(spam[0])
+		f.ok(f.Index(f.ctx))
+		_, err := newFixture(t, f.db).Erase(f.ctx, ana, id)
+		f.ok(err)
+		f.post(spam[0])
+		equal(t, "group", f.list(Filter{}).Items[0].Group, "")
+	})
+}

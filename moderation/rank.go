@@ -13,6 +13,10 @@ import (
 const (
 	lessonsPerShelf = 2000 // decided posts that a model learns from
 	lessonsPerGroup = 10   // so that one wave does not drown out the rest
+
+	// In a longer queue, a score that drifts by no more than tolerance is not worth a write.
+	exactQueue = 10_000
+	tolerance  = 3
 )
 
 // ranks holds each site's model. It is trained afresh from the stored decisions,
@@ -20,6 +24,8 @@ const (
 type ranks struct {
 	mu     sync.Mutex
 	bySite map[string]rank
+
+	rested time.Time // for RerankIfDue alone
 }
 
 type rank struct {
@@ -82,6 +88,19 @@ func (s *Store) train(ctx context.Context, site string) (*detect.Model, error) {
 	return model, nil
 }
 
+// RerankIfDue calls Rerank, but after each call rests ten times as long, up to a
+// minute: while a moderator works there is always something new to learn. Only one
+// goroutine may call it.
+func (s *Store) RerankIfDue(ctx context.Context) error {
+	start := time.Now()
+	if start.Before(s.ranks.rested) {
+		return nil
+	}
+	err := s.Rerank(ctx)
+	s.ranks.rested = time.Now().Add(min(10*time.Since(start), time.Minute))
+	return err
+}
+
 // Rerank retrains the model of each site that has new decisions, and scores its
 // pending posts again. It rests between steps, so a long queue takes a while.
 func (s *Store) Rerank(ctx context.Context) error {
@@ -93,7 +112,7 @@ func (s *Store) Rerank(ctx context.Context) error {
 		lessons := totals[total(site, totalLessons)]
 		trained, loaded := s.ranks.get(site)
 		outdated := totals[total(site, totalRanked)] != lessons
-		if (loaded || outdated) && (!loaded || trained.lessons != lessons) {
+		if loaded && trained.lessons != lessons || !loaded && outdated {
 			if trained.model, err = s.train(ctx, site); err != nil {
 				return err
 			}
@@ -113,11 +132,15 @@ func (s *Store) rescore(ctx context.Context, site string, model *detect.Model, l
 		return err
 	}
 	waiting.shelves = []int64{int64(shelfOrdinary), int64(shelfAttempts), int64(shelfBlocked)}
+	var slack int64
+	if waiting.totals.pending(site) > exactQueue {
+		slack = tolerance
+	}
 	for after := (position{}); ; {
 		start := time.Now()
 		found, err := waiting.next(ctx, after, indexRows)
 		if err == nil && len(found) > 0 {
-			after.Seq, err = s.rescoreSome(ctx, model, seqsAt(found))
+			after.Seq, err = s.rescoreSome(ctx, model, seqsAt(found), slack)
 		}
 		if err != nil {
 			return err
@@ -137,7 +160,7 @@ func (s *Store) rescore(ctx context.Context, site string, model *detect.Model, l
 }
 
 // rescoreSome scores the first of the rows, or all, and returns the last seq that it reached.
-func (s *Store) rescoreSome(ctx context.Context, model *detect.Model, seqs []int64) (int64, error) {
+func (s *Store) rescoreSome(ctx context.Context, model *detect.Model, seqs []int64, slack int64) (int64, error) {
 	posts, full, err := s.posts(ctx, `submissions WHERE seq = ANY($1) ORDER BY seq`, seqs)
 	reached := seqs[len(seqs)-1]
 	if full {
@@ -145,7 +168,7 @@ func (s *Store) rescoreSome(ctx context.Context, model *detect.Model, seqs []int
 	}
 	var updates [][]any
 	for _, p := range posts {
-		if score := scoreOf(model, &p); score != p.score {
+		if score := scoreOf(model, &p); max(score-p.score, p.score-score) > slack {
 			updates = append(updates, []any{p.seq, score})
 		}
 	}

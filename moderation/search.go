@@ -21,6 +21,10 @@ const (
 	searchStep       = 2000
 )
 
+// searchedText is only the start of a refused text. That can be long, and a door
+// waits while the words of the evidence that it displaces are taken out.
+const searchedText = `CASE refusal WHEN '' THEN text ELSE substr(text, 1, 300) END`
+
 // storedTerms returns what a submission is found by. SQLite erases a row's terms by
 // being told them again, so a change here needs a migration that rebuilds the index.
 func storedTerms(name, text reader.Text) string {
@@ -63,7 +67,7 @@ func termRows(ctx context.Context, q db.Querier, condition string, args ...any) 
 		err := rows.Scan(&seq, &name, &text)
 		found = append(found, []any{seq, storedTerms(name, text)})
 		return err
-	}, `SELECT seq, name, text FROM submissions WHERE indexed AND `+condition, args...)
+	}, `SELECT seq, name, `+searchedText+` FROM submissions WHERE indexed AND `+condition, args...)
 	return found, err
 }
 

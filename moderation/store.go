@@ -63,7 +63,7 @@ type Store struct {
 }
 
 // Open returns the store in d. It starts no background work: a server calls
-// KeepUp, Rerank, FlushRefusals and SweepIfDue on timers.
+// KeepUp, RerankIfDue, FlushRefusals and SweepIfDue on timers.
 func Open(ctx context.Context, d *db.DB, options Options) (*Store, error) {
 	secret, err := d.Secret(ctx, "submissions")
 	if err != nil {

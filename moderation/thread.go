@@ -45,50 +45,46 @@ type published struct {
 // Thread returns the first page of the thread at a canonical page, or the page that
 // holds the comment from. An unknown from gives the first page.
 func (s *Store) Thread(ctx context.Context, site string, page reader.Text, from ID) (Thread, error) {
-	var t Thread
-	err := s.db.Snapshot(ctx, func(q db.Querier) (err error) {
-		if t.ThreadInfo, err = s.threadAt(ctx, q, site, page); err != nil || t.Comments == 0 {
-			return err
-		}
-		start, err := s.pageStart(ctx, q, t.Key, s.names.seq(from))
-		if err != nil {
-			return err
-		}
-		rows, next, err := s.readPage(ctx, q, t.Key, start)
-		if err != nil {
-			return err
-		}
-		t.Items, t.Next = s.arrange(rows, start), s.names.id(next)
-		if start == (place{}) {
-			return nil
-		}
-		var earlier []int64
-		w := where{}.and(`shelf = 3 AND thread = ? AND (root, seq) < (?, ?)`, t.Key, start.Root, start.Seq)
-		err = q.Select(ctx, &earlier, `SELECT seq FROM `+s.using("published")+w.ordered(`root DESC, seq DESC`, leastComments), w.args...)
-		if len(earlier) > 0 {
-			t.Previous = s.names.id(earlier[len(earlier)-1])
-		}
-		return err
-	})
+	// The reads need no snapshot: a change between them is reported to the watchers.
+	info, err := s.threadAt(ctx, s.db, site, page)
+	t := Thread{ThreadInfo: info}
+	if err != nil || t.Comments == 0 {
+		return t, err
+	}
+	start, err := s.pageStart(ctx, t.Key, s.names.seq(from))
+	if err != nil {
+		return t, err
+	}
+	rows, next, err := s.readPage(ctx, t.Key, start)
+	t.Items, t.Next = s.arrange(rows, start), s.names.id(next)
+	if err != nil || start == (place{}) {
+		return t, err
+	}
+	var earlier []int64
+	w := where{}.and(`shelf = 3 AND thread = ? AND (root, seq) < (?, ?)`, t.Key, start.Root, start.Seq)
+	err = s.db.Select(ctx, &earlier, `SELECT seq FROM `+s.using("published")+w.ordered(`root DESC, seq DESC`, leastComments), w.args...)
+	if len(earlier) > 0 {
+		t.Previous = s.names.id(earlier[len(earlier)-1])
+	}
 	return t, err
 }
 
 // place is a position in a thread: a top-level comment and a row of its family, 0 for the first.
 type place struct{ Root, Seq int64 }
 
-func (s *Store) pageStart(ctx context.Context, q db.Querier, key ThreadKey, seq int64) (place, error) {
+func (s *Store) pageStart(ctx context.Context, key ThreadKey, seq int64) (place, error) {
 	if seq == 0 {
 		return place{}, nil
 	}
 	// A comment that is not published gives no place: that would tell of its state.
 	var found []place
-	err := q.Select(ctx, &found, `SELECT root, seq FROM submissions WHERE seq = $1 AND thread + 0 = $2 AND shelf + 0 = 3`, seq, key)
+	err := s.db.Select(ctx, &found, `SELECT root, seq FROM submissions WHERE seq = $1 AND thread + 0 = $2 AND shelf + 0 = 3`, seq, key)
 	if err != nil || len(found) == 0 {
 		return place{}, err
 	}
 	var before int
 	w := where{}.and(`shelf = 3 AND thread = ? AND root = ? AND seq < ?`, key, found[0].Root, seq)
-	err = q.Get(ctx, &before, `SELECT count(*) FROM (SELECT 1 FROM `+s.using("published")+w.ordered(`seq`, mostComments)+`) AS earlier`, w.args...)
+	err = s.db.Get(ctx, &before, `SELECT count(*) FROM (SELECT 1 FROM `+s.using("published")+w.ordered(`seq`, mostComments)+`) AS earlier`, w.args...)
 	if before < mostComments {
 		return place{Root: found[0].Root}, err
 	}
@@ -96,10 +92,10 @@ func (s *Store) pageStart(ctx context.Context, q db.Querier, key ThreadKey, seq 
 }
 
 // readPage returns the rows of the page at start, and the seq that begins the next one.
-func (s *Store) readPage(ctx context.Context, q db.Querier, key ThreadKey, start place) (page []published, next int64, err error) {
+func (s *Store) readPage(ctx context.Context, key ThreadKey, start place) (page []published, next int64, err error) {
 	family := 0
 	w := where{}.and(`shelf = 3 AND thread = ? AND (root, seq) >= (?, ?)`, key, start.Root, start.Seq)
-	err = q.Each(ctx, func(rows *sqlx.Rows) error {
+	err = s.db.Each(ctx, func(rows *sqlx.Rows) error {
 		var p published
 		var created db.Time
 		if err := rows.Scan(&p.seq, &p.parent, &p.root, (*int64)(&created), (*string)(&p.Origin), &p.Name, &p.Text); err != nil {

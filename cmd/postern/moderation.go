@@ -56,7 +56,7 @@ func (s *server) mountModeration(ctx context.Context) (err error) {
 		return err
 	}
 	s.every(moderation.IndexInterval, "index", s.store.KeepUp)
-	s.every(2*time.Second, "rank", s.store.Rerank)
+	s.every(time.Second, "rank", s.store.RerankIfDue)
 	s.every(time.Second, "refusals", s.store.FlushRefusals)
 	s.every(time.Minute, "retention", s.store.SweepIfDue)
 	return nil
