@@ -25,6 +25,7 @@ type exportParts struct {
 
 func (s *server) mountExports(ctx context.Context) error {
 	s.catalog = catalog.New(s.db, s.now)
+	s.mountEditor()
 	limiter := web.NewLimiter(mcpCallsPerMinute, time.Minute)
 	var publishers export.Publishers
 	for _, one := range slices.Backward(s.settings.Sites) { // the default site's prefix is the shortest
