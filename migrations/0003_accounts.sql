@@ -1,4 +1,6 @@
 -- Who did what to which hash. Each link covers its row and the link before it.
+-- No other index: one on ids or hashes would make bulk decisions slower as the log
+-- grows, for the sake of rare searches.
 CREATE TABLE audit (
     seq     {{.Key}},
     at      BIGINT NOT NULL,
@@ -10,8 +12,6 @@ CREATE TABLE audit (
     detail  TEXT   NOT NULL,
     link    {{.Bytes}} NOT NULL
 );
-CREATE INDEX audit_by_subject ON audit (subject);
-CREATE INDEX audit_by_hash ON audit (hash);
 
 -- One row: where the chain ends, so that a cut tail shows.
 CREATE TABLE audit_head (

@@ -6,9 +6,7 @@ package audit
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/binary"
-	"errors"
 	"time"
 
 	"postern/internal/db"
@@ -39,7 +37,9 @@ type Head struct {
 }
 
 const (
-	selectHead = `SELECT seq, link FROM audit_head`
+	selectEnd = `
+		SELECT coalesce((SELECT seq FROM audit_head), 0) AS seq, (SELECT link FROM audit_head) AS link,
+		       coalesce((SELECT max(seq) FROM audit), 0) AS newest`
 	upsertHead = `
 		INSERT INTO audit_head (id, seq, link) VALUES (1, $1, $2)
 		ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, link = excluded.link`
@@ -55,10 +55,12 @@ func Append(ctx context.Context, tx *db.Tx, entries ...Entry) error {
 	if err := tx.Lock(ctx, db.LockKey("audit")); err != nil {
 		return err
 	}
-	head, err := readHead(ctx, tx)
+	end, err := readEnd(ctx, tx)
 	if err != nil {
 		return err
 	}
+	// An altered log stays visibly broken, but does not stop moderation.
+	head := Head{Seq: max(end.Seq, end.Newest), Link: end.Link}
 	rows := make([][]any, len(entries))
 	for i, e := range entries {
 		head = head.extend(e)
@@ -71,12 +73,17 @@ func Append(ctx context.Context, tx *db.Tx, entries ...Entry) error {
 	return err
 }
 
-func readHead(ctx context.Context, q db.Querier) (Head, error) {
-	var head Head
-	if err := q.Get(ctx, &head, selectHead); !errors.Is(err, sql.ErrNoRows) {
-		return head, err
-	}
-	return Head{}, nil
+// end is where the chain should end, and the newest entry's number. The two
+// differ only if the log was altered.
+type end struct {
+	Head
+	Newest int64
+}
+
+func readEnd(ctx context.Context, q db.Querier) (end, error) {
+	var e end
+	err := q.Get(ctx, &e, selectEnd)
+	return e, err
 }
 
 // extend returns the head after e. Fields carry their lengths, so no text can

@@ -1,8 +1,6 @@
 package audit_test
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -81,11 +79,17 @@ func TestVerifyNamesTheFirstAlteredEntry(t *testing.T) {
 				if _, err := tx.Exec(t.Context(), statement); err != nil {
 					return err
 				}
+				if _, err := audit.Verify(t.Context(), tx); !strings.Contains(fmt.Sprint(err), fmt.Sprint("entry ", want)) {
+					t.Errorf("%s: got %v, want a break at %d", statement, err, want)
+				}
+				if err := audit.Append(t.Context(), tx, entries(1)...); err != nil {
+					return err
+				}
 				_, err := audit.Verify(t.Context(), tx)
 				return errors.Join(err, errors.New("rolled back"))
 			})
-			if broken, ok := errors.AsType[*audit.BrokenError](err); !ok || broken.Seq != want {
-				t.Errorf("%s: got %v, want a break at %d", statement, err, want)
+			if _, broken := errors.AsType[*audit.BrokenError](err); !broken {
+				t.Errorf("%s: the next entry must go in and leave the break showing, but got %v", statement, err)
 			}
 		}
 
@@ -134,10 +138,26 @@ func BenchmarkAppend10000(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			d, all := dbtest.Open(b, store(b)), entries(10_000)
 			for b.Loop() {
-				for i := range all { // real ids and hashes land all over their indexes
-					all[i].Subject, all[i].Hash = rand.Text(), fmt.Sprintf("%x", sha256.Sum256([]byte(rand.Text())))
-				}
 				appendAll(b, d, all)
+			}
+		})
+	}
+}
+
+func BenchmarkMillionEntries(b *testing.B) {
+	d := dbtest.Open(b, dbtest.SQLite(b))
+	for range 100 {
+		appendAll(b, d, entries(10_000))
+	}
+	for name, read := range map[string]func() (any, error){
+		"search": func() (any, error) { return audit.List(b.Context(), d, audit.Filter{About: "absent"}) },
+		"verify": func() (any, error) { return audit.Verify(b.Context(), d) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := read(); err != nil {
+					b.Fatal(err)
+				}
 			}
 		})
 	}

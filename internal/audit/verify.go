@@ -25,7 +25,7 @@ func Verify(ctx context.Context, q db.Querier) (Head, error) {
 
 // VerifyRecent is Verify for the last n entries, in time that does not grow with the log.
 func VerifyRecent(ctx context.Context, q db.Querier, n int64) (Head, error) {
-	head, err := readHead(ctx, q)
+	head, err := readEnd(ctx, q)
 	if err != nil {
 		return Head{}, err
 	}
@@ -42,20 +42,12 @@ func VerifyRecent(ctx context.Context, q db.Querier, n int64) (Head, error) {
 	return verify(ctx, q, start)
 }
 
-// One statement, so that both come from the same moment.
-const selectEnds = `
-	SELECT coalesce((SELECT seq FROM audit_head), 0) AS seq, (SELECT link FROM audit_head) AS link,
-	       coalesce((SELECT max(seq) FROM audit), 0) AS newest`
-
 func verify(ctx context.Context, q db.Querier, reached Head) (Head, error) {
-	var end struct {
-		Head
-		Newest int64
-	}
-	if err := q.Get(ctx, &end, selectEnds); err != nil {
+	end, err := readEnd(ctx, q)
+	if err != nil {
 		return Head{}, err
 	}
-	err := each(ctx, q, func(r Record) error {
+	err = each(ctx, q, func(r Record) error {
 		reached = reached.extend(r.Entry)
 		if r.Seq != reached.Seq || !bytes.Equal(r.Link, reached.Link) {
 			return &BrokenError{reached.Seq}

@@ -65,10 +65,7 @@ func (s *section) enter(c *fiber.Ctx, login account.Login, notices ...console.No
 	if login.NeedsCode {
 		return s.con.Redirect(c, "/sign-in/code?next="+url.QueryEscape(next(c)))
 	}
-	c.Cookie(&fiber.Cookie{
-		Name: browserCookie, Value: login.Browser, Path: s.con.Path("/sign-in"), MaxAge: int(browserCookieLife.Seconds()),
-		HTTPOnly: true, Secure: s.con.Base.Secure(), SameSite: fiber.CookieSameSiteStrictMode,
-	})
+	s.con.SetCookie(c, browserCookie, login.Browser, browserCookieLife)
 	return s.con.Redirect(c, next(c), notices...)
 }
 
