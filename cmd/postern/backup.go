@@ -17,8 +17,8 @@ import (
 )
 
 type backupCommand struct {
-	File string `arg:"" help:"Where to write. It holds keys and readers' text, so keep it private."`
-	JSON bool   `env:"-" help:"Print the result as an object."`
+	File string `arg:"" env:"-" help:"Where to write. It holds keys and readers' text, so keep it private."`
+	jsonOutput
 }
 
 func (c *backupCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
@@ -39,10 +39,10 @@ func (c *backupCommand) Run(ctx context.Context, settings *config.Settings, std 
 }
 
 type restoreCommand struct {
-	File  string `arg:"" help:"A backup of either database, from this release or an earlier one."`
+	File  string `arg:"" env:"-" help:"A backup of either database, from this release or an earlier one."`
 	Force bool   `env:"-" help:"Replace all that the store holds."`
 	Check bool   `env:"-" help:"Only check the file."`
-	JSON  bool   `env:"-" help:"Print the result as an object."`
+	jsonOutput
 }
 
 func (c *restoreCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
@@ -90,8 +90,5 @@ func printManifest(out io.Writer, m *backup.Manifest, asJSON bool, headline stri
 
 // mountRestore lets a restore find this server. It must be mounted first.
 func (s *server) mountRestore(ctx context.Context) error {
-	return backup.Attend(ctx, s.db, func() {
-		s.log.Error("stopping, because a backup was restored under this server; start it again")
-		_ = s.app.ShutdownWithTimeout(time.Second)
-	})
+	return backup.Attend(ctx, s.db, func() { s.fail(errors.New("a backup was restored under this server; start it again")) })
 }

@@ -19,18 +19,18 @@ import (
 )
 
 type importCommand struct {
-	File    string   `arg:"" help:"An export of Disqus, WordPress, Remark42, Commento or Comentario, or Isso's database; plain, gzipped or zipped."`
-	DryRun  bool     `env:"-" help:"Store nothing, and list the pages that comments would land on."`
-	Site    string   `env:"-" placeholder:"NAME" help:"The site that gets the comments, if not the default one."`
+	File    string `arg:"" env:"-" help:"An export of Disqus, WordPress, Remark42, Commento or Comentario, or Isso's database; plain, gzipped or zipped."`
+	DryRun  bool   `env:"-" help:"Store nothing, and list the pages that comments would land on."`
+	oneSite `embed:""`
 	Map     []string `env:"-" sep:"none" placeholder:"OLD=NEW" help:"Move a path and all below it, as in /blog=/posts or /:year/:month/:slug.html=/posts/:slug. Repeatable."`
 	MapFile string   `env:"-" placeholder:"FILE" help:"Read such rules from a file, one a line."`
-	JSON    bool     `env:"-" help:"Print one object a line."`
+	jsonOutput
 }
 
 func (c *importCommand) Run(ctx context.Context, in *installation, std *stdio) error {
-	site, known := in.settings.Sites.Lookup(c.Site)
-	if !known {
-		return fmt.Errorf("--site: there is no site %q; choose from %s", c.Site, strings.Join(in.settings.Sites.Names(), ", "))
+	site, err := c.among(in.settings.Sites)
+	if err != nil {
+		return err
 	}
 	paths, err := c.paths(site.PageKeys)
 	if err != nil {
@@ -46,7 +46,8 @@ func (c *importCommand) Run(ctx context.Context, in *installation, std *stdio) e
 		return err
 	}
 	report, err := importer.Run(ctx, file, importer.Options{
-		Store: store, Actor: moderation.Actor{Name: audit.Shell}, Site: site, Paths: paths, Detect: in.detect, DryRun: c.DryRun, Progress: std.err,
+		Store: store, Actor: moderation.Actor{Name: audit.Shell}, Site: site, Paths: paths, Detect: in.detect,
+		DryRun: c.DryRun, GiveWay: !in.db.Postgres(), Progress: std.err,
 	})
 	switch {
 	case err != nil && (report == nil || c.DryRun):

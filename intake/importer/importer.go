@@ -10,7 +10,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -43,6 +42,7 @@ type Options struct {
 	Paths    *Paths // may be nil
 	Detect   detect.Func
 	DryRun   bool
+	GiveWay  bool      // pause between batches, because a write keeps the server from taking posts
 	Progress io.Writer // may be nil
 }
 
@@ -109,8 +109,9 @@ func (j *job) store(ctx context.Context, order []*entry) error {
 			if err := j.write(ctx, b); err != nil {
 				return err
 			}
-			// A server that waits for the lock sleeps for up to half of what it has waited.
-			pause = min(time.Since(began)/2, longestPause)
+			if j.GiveWay { // a server that waits for the lock sleeps for up to half of what it has waited
+				pause = min(time.Since(began)/2, longestPause)
+			}
 			bar.Add(int64(len(b.entries)))
 		}
 		return nil
@@ -177,8 +178,8 @@ func (j *job) write(ctx context.Context, b batch) error {
 		}
 	}
 	j.report.Present += len(rows) - added // another import got there first
-	for c := range slices.Values(b.comments[:added]) {
-		j.report.add(&c)
+	for i := range added {
+		j.report.add(&b.comments[i])
 	}
 	return nil
 }
