@@ -29,8 +29,9 @@ func (x *index) dropOwned(ctx context.Context, hits []hit, owner Owner) ([]hit, 
 	kept := hits[:0]
 	for len(hits) > 0 {
 		held, n := heldSince{}, 0
-		for at := uint32(0); n < len(hits) && len(held) < runsPerPass; n++ {
-			for at = max(at, hits[n].start); at+leastRun <= hits[n].end; at++ {
+		for at := 0; n < len(hits) && len(held) < runsPerPass; n++ {
+			first, end := x.runsTouching(hits[n])
+			for at = max(at, first); at < end; at++ {
 				held[x.run(x.letters[at:])] = never
 			}
 		}
@@ -45,6 +46,12 @@ func (x *index) dropOwned(ctx context.Context, hits []hit, owner Owner) ([]hit, 
 		hits = hits[n:]
 	}
 	return kept, nil
+}
+
+// runsTouching returns where the runs that overlap a hit begin. Those that reach
+// beyond it count, since a quotation may take only the last words of an owner's text.
+func (x *index) runsTouching(h hit) (first, end int) {
+	return max(int(h.start)-leastRun+1, 0), min(int(h.end), len(x.letters)-leastRun+1)
 }
 
 func (x *index) readOwner(ctx context.Context, owner Owner, held heldSince) error {
@@ -72,9 +79,10 @@ func (x *index) owned(h hit, held heldSince) bool {
 	if h.source.Field == Page { // readers can reach a page before the catalog does
 		arrived = never - 1
 	}
-	own, ownersUntil := 0, h.start
-	for at := h.start; at < h.end && own < ownLetters; at++ {
-		if at+leastRun <= h.end && !held.after(x.run(x.letters[at:]), arrived) {
+	first, end := x.runsTouching(h)
+	own, ownersUntil := 0, int(h.start)
+	for at := first; at < int(h.end) && own < ownLetters; at++ {
+		if at < end && !held.after(x.run(x.letters[at:]), arrived) {
 			ownersUntil = at + leastRun
 		}
 		if at >= ownersUntil {

@@ -62,7 +62,7 @@ type stored struct {
 
 func (s stored) each(ctx context.Context, each func(record) error) error {
 	err := s.store.EachText(ctx, nil, func(t *moderation.Texts) error {
-		from := func(field Field) Source { return Source{string(t.ID), field, t.Created} }
+		from := func(field Field) Source { return Source{string(t.ID), field, t.Arrived} }
 		for _, r := range [...]record{
 			{from(Comment), t.Text, false}, {from(Comment), t.Original, true},
 			{from(Name), t.Name, false}, {from(Name), t.OriginalName, true},
