@@ -47,9 +47,9 @@ func want(t *testing.T, got, wanted error) {
 	}
 }
 
-func (f *fixture) add(name string, role Role, sites ...string) User {
+func (f *fixture) add(name string, role Role) User {
 	f.t.Helper()
-	user, err := f.Add(f.t.Context(), audit.Shell, name, password, Rights{role, sites})
+	user, err := f.Add(f.t.Context(), audit.Shell, name, password, Rights{Role: role})
 	want(f.t, err, nil)
 	return user
 }

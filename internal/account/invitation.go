@@ -130,7 +130,7 @@ func (s *Store) Join(ctx context.Context, token, name, password string) (Login, 
 	if err != nil {
 		return Login{}, err
 	}
-	entry := &audit.Entry{Actor: user.Name, Action: "user.join", Subject: invitation.ID, Detail: invitation.Rights.String()}
+	entry := &audit.Entry{Actor: user.Name, Action: "user.join", Subject: invitation.ID, Detail: invitation.String()}
 	return login, s.write(ctx, entry, func(tx *db.Tx) error {
 		if err := spendInvitation(ctx, tx, invitation.ID); err != nil {
 			return err
