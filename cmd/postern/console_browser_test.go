@@ -87,7 +87,8 @@ func TestKeysClearTheQueueWithoutAPageLoad(t *testing.T) {
 	g.arrive(spamVariant(random, 0), spamVariant(random, 0), spamVariant(random, 0))
 	g.arrive(comments...)
 	tab := openConsoleTab(t, 1280, 800)
-	g.signIn(account.Moderator).open(tab.ctx, "/")
+	ana := g.signIn(account.Moderator)
+	ana.open(tab.ctx, "/")
 	tab.do(chromedp.Evaluate[chromedp.Void]("window.samePage = true"))
 
 	tab.keys("a")
@@ -129,8 +130,14 @@ func TestKeysClearTheQueueWithoutAPageLoad(t *testing.T) {
 	tab.until(`document.querySelector("#nothing").checkVisibility() && window.samePage`)
 	g.wantTally(moderation.Tally{Rejected: 6, Approved: 38})
 
-	g.arrive(fields{"text": "One more."})
-	tab.do(chromedp.Reload())
+	g.arrive(fields{"text": "One more."}, fields{"text": "Worth a closer look."})
+	ana.open(tab.ctx, "/?order=newest")
+	tab.keys("e")
+	tab.shows(".single", "closer look")
+	tab.keys("f")
+	tab.shows("#notices", "Flagged 1 post.")
+	tab.until(`location.search == "?order=newest"`)
+
 	g.stop()
 	tab.keys("a")
 	tab.shows("#notices", "did not answer")

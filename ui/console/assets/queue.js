@@ -246,10 +246,10 @@ function give(...verdicts) {
   else if (one(`.selection ${button}`)?.checkVisibility()) one(`.selection ${button}`)?.click();
 }
 
-/** @type {Record<string, () => void>} */
-const keys = {
-  j: () => step(1),
-  k: () => step(-1),
+/** @typedef {Record<string, () => void>} Keys */
+
+/** @type {Keys} */
+const cardKeys = {
   a: () => give("approve"),
   r: () => give("reject", "withdraw"),
   f: () => give("flag"),
@@ -257,6 +257,16 @@ const keys = {
     press(".reply:not([open]) summary");
     one("textarea", current)?.focus();
   },
+};
+
+/** @type {Keys} */
+const evidenceKeys = { ...cardKeys, Escape: () => one("#list")?.click() };
+
+/** @type {Keys} */
+const queueKeys = {
+  ...cardKeys,
+  j: () => step(1),
+  k: () => step(-1),
   u: undo,
   z: undo,
   x: () => press(":scope > [type=checkbox]"),
@@ -268,11 +278,14 @@ const keys = {
   Escape: () => select("#queue [type=checkbox]", false),
 };
 
-/** @param {KeyboardEvent} event */
-function onKey(event) {
+/**
+ * @param {KeyboardEvent} event
+ * @param {Keys} keys
+ */
+function onKey(event, keys) {
   const target = /** @type {HTMLElement} */ (event.target);
   if (event.isComposing) return;
-  if (target.matches("textarea, select, [type=search]")) {
+  if (target.matches("textarea, select, input:not([type=checkbox])")) {
     const reply = target.closest(".reply");
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) one("button", reply)?.click();
     if (event.key === "Escape") {
@@ -302,14 +315,14 @@ function onClick(event) {
   }
 }
 
-function start() {
+function startQueue() {
   one("#shown")?.removeAttribute("name"); // here it ticks the cards instead of standing for them
   one(".keys")?.removeAttribute("hidden");
   moveTo(one(".post:target") ?? one(CARD), false);
   remember(document);
   showSelection();
   document.addEventListener("submit", onSubmit);
-  document.addEventListener("keydown", onKey);
+  document.addEventListener("keydown", (event) => onKey(event, queueKeys));
   document.addEventListener("click", onClick);
   one("#queue")?.addEventListener("change", ({ target }) => {
     if (target instanceof HTMLInputElement && target.id === "shown") {
@@ -319,7 +332,12 @@ function start() {
   });
 }
 
-if (one("#queue")) start();
+if (one("#queue")) {
+  startQueue();
+} else if (one(".single")) {
+  current = one(CARD);
+  document.addEventListener("keydown", (event) => onKey(event, evidenceKeys));
+}
 
 // On a narrow screen the current tab may start out of sight.
 const tab = one("#tabs [aria-current]");

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 
@@ -21,6 +22,7 @@ type evidencePage struct {
 	Invisible []unseen
 	Sentences []string
 	SenderKey string
+	List      string // the way back
 }
 
 // comparison sets one field as it was sent beside its cleaned form.
@@ -47,18 +49,29 @@ func (r *Review) showEvidence(c *fiber.Ctx, id moderation.ID, draft string, noti
 	if err != nil {
 		return err
 	}
-	back := "/submissions/" + string(item.ID)
-	if given := field(c, "back"); given != "" {
-		back = console.ReturnPath(given)
-	}
+	list := r.listBehind(c)
+	back := console.ReturnPath(cmp.Or(field(c, "back"), list, "/submissions/"+string(item.ID)))
 	cards, err := r.cards(c, query{}, moderation.Listing{Items: []moderation.Item{item}}, back)
 	if err != nil {
 		return err
 	}
 	page := evidencePage{Item: &item, Card: cards[0], SenderKey: senderKey(item.Fingerprint)}
-	page.Card.Draft = draft
+	page.Card.Draft, page.List = draft, cmp.Or(list, "/")+"#"+page.Card.Anchor
 	page.inspect()
 	return r.pages.Render(c, "evidence", "Evidence", page, notices...)
+}
+
+// listBehind returns the console path of the list that linked here, or "".
+func (r *Review) listBehind(c *fiber.Ctx) string {
+	from, err := url.Parse(c.Get(fiber.HeaderReferer))
+	if err != nil || from.EscapedPath() != r.con.Path("/") {
+		return ""
+	}
+	q, err := parseQuery(from.RawQuery)
+	if err != nil {
+		return ""
+	}
+	return q.With("after", q.Get("after"))
 }
 
 func (p *evidencePage) inspect() {
