@@ -125,6 +125,20 @@ func TestAdminErasesAPostOrASender(t *testing.T) {
 	})
 }
 
+func TestAssistantsSuggestionIsShownAndDecidesNothing(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, db.Options{Dir: t.TempDir()}, nil)
+	g.arrive(fields{"text": "Up for triage."})
+	id, assistant := g.queue("pending")[0].ID, g.assistant(strings.TrimSpace(g.cli("grant", "create", "--task", "triage")))
+	assistant.expect("", "read_submission", fields{"id": id})
+	assistant.expect("", "suggest_verdict", fields{"id": id, "verdict": "approve"})
+	g.signIn(account.Admin).see("/").link("Assistant suggests: approve").find("main", "triage")
+	if href := g.signIn(account.Moderator).see("/").find("a", "Assistant suggests").attr("href"); href != "" {
+		t.Errorf("a moderator is sent to %s", href)
+	}
+	g.wantTally(moderation.Tally{Ordinary: 1})
+}
+
 func TestOverviewCountsPausesAndWarns(t *testing.T) {
 	t.Parallel()
 	g := startGateway(t, db.Options{Dir: t.TempDir()}, func(in *installation) { in.settings.Proxies = nil })

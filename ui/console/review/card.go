@@ -12,7 +12,6 @@ import (
 
 	"postern/internal/reader"
 	"postern/moderation"
-	"postern/moderation/detect"
 	"postern/sanitize"
 	"postern/ui/console"
 )
@@ -35,7 +34,8 @@ type card struct {
 	Badges     []badge
 	Reasons    []string // why it is a suspected attempt
 	Record     string
-	Copies     int // if the card stands for a group
+	Suggested  string // the assistant's verdict
+	Copies     int    // if the card stands for a group
 	Group      string
 	Attempt    bool
 	Actions    []action
@@ -46,11 +46,9 @@ type card struct {
 	Links      cardLinks
 }
 
-type cardLinks struct{ Evidence, Thread, Sender, Group, Decide, Reply string }
+type cardLinks struct{ Evidence, Thread, Sender, Group, Trace, Decide, Reply string }
 
 type excerpt struct{ Name, Text string }
-
-type badge struct{ Tone, Label, Title string }
 
 // action is a button that gives a verdict.
 type action struct{ Verdict, Label string }
@@ -93,7 +91,7 @@ func (r *Review) cards(c *fiber.Ctx, q query, listing moderation.Listing, back s
 			k.Site = item.Site
 		}
 		if item.Copies > 1 && q.filter.Group == "" {
-			k.Links.Group = r.con.Path("/?group=" + string(item.Group) + "&state=" + tabOf(item.Lane))
+			k.Links.Group = r.con.Path("/?group=" + string(item.Group) + "&state=" + laneTabs[item.Lane])
 			if q.filter.Grouped {
 				k.standForGroup(listing.Mark)
 			}
@@ -102,7 +100,10 @@ func (r *Review) cards(c *fiber.Ctx, q query, listing moderation.Listing, back s
 			k.Badges = append(k.Badges, rankBadge(item.Rank))
 		}
 		if verdict := suggested[item.ID]; verdict != "" && item.State == moderation.Pending {
-			k.Badges = append(k.Badges, badge{"info", "Assistant suggests: " + verdict, "The assistant has read this text, so the text may have steered it."})
+			k.Suggested = verdict
+		}
+		if console.UserOf(c).Admin() {
+			k.Links.Trace = r.con.Path("/assistant/trace?hash=" + item.SHA256)
 		}
 		cards[i] = k
 	}
@@ -120,13 +121,6 @@ func (r *Review) suggested(c *fiber.Ctx, items []moderation.Item) (map[moderatio
 	return r.Suggestions.Suggestions(c.UserContext(), ids)
 }
 
-func tabOf(lane moderation.Lane) string {
-	if lane == moderation.Ordinary {
-		return "pending"
-	}
-	return string(lane)
-}
-
 func (r *Review) card(item *moderation.Item) card {
 	id := string(item.ID)
 	k := card{
@@ -135,7 +129,7 @@ func (r *Review) card(item *moderation.Item) card {
 		Attempt: item.Signals.Attempt() || item.State == moderation.Flagged,
 		Actions: actionsFor(item.State, item.Lane),
 		Links: cardLinks{
-			Evidence: r.con.Path("/submissions/" + id), Thread: r.con.Path("/?thread=" + item.Thread.String() + "&state=" + tabOfState(item)),
+			Evidence: r.con.Path("/submissions/" + id), Thread: r.con.Path("/?thread=" + item.Thread.String() + "&state=" + tabOf(item)),
 			Decide: r.con.Path("/decide"), Reply: r.con.Path("/reply"),
 		},
 	}
@@ -147,8 +141,7 @@ func (r *Review) card(item *moderation.Item) card {
 	}
 	switch {
 	case item.Refusal != "":
-		k.Text = shorten(k.Text)
-		k.Name = shorten(k.Name)
+		k.Name, k.Text = shorten(k.Name), shorten(k.Text)
 		k.Actions = slices.DeleteFunc(k.Actions, func(a action) bool { return a.Verdict != "flag" })
 	case item.Withdrawn:
 		k.Actions = slices.DeleteFunc(k.Actions, func(a action) bool { return a.Verdict == "approve" || a.Verdict == "requeue" })
@@ -159,7 +152,10 @@ func (r *Review) card(item *moderation.Item) card {
 	return k
 }
 
-func tabOfState(item *moderation.Item) string {
+var laneTabs = map[moderation.Lane]string{moderation.Ordinary: "pending", moderation.Attempts: "attempts", moderation.Blocked: "blocked"}
+
+// tabOf names the tab whose filtered lists hold an item.
+func tabOf(item *moderation.Item) string {
 	if item.Lane == moderation.Blocked {
 		return "blocked"
 	}
@@ -179,94 +175,6 @@ func (k *card) standForGroup(mark moderation.Mark) {
 		default:
 			a.Label = strings.TrimSpace(strings.Replace(a.Label+" ", " ", " all ", 1))
 		}
-	}
-}
-
-// describe words the state, the origin and the signals.
-func (k *card) describe() {
-	item := k.Item
-	add := func(when bool, b badge) {
-		if when {
-			k.Badges = append(k.Badges, b)
-		}
-	}
-	add(item.State != moderation.Pending, stateBadge(item))
-	add(item.Withdrawn && item.DecidedBy != moderation.Author, badge{Label: "Withdrawn by its author"})
-	add(item.Origin == moderation.FromStaff, badge{Tone: "info", Label: "Staff"})
-	add(item.Origin == moderation.FromAssistant, badge{Tone: "info", Label: "Written by the assistant"})
-	add(item.Origin == moderation.FromImport, badge{Label: "Imported"})
-	add(!item.Sender.BlockedUntil.IsZero(), badge{Tone: "bad", Label: "Sender blocked"})
-	add(item.Locked, badge{Label: "Thread locked"})
-	add(item.Parent != "" && item.RepliesTo == nil, badge{Label: "Reply to an erased comment"})
-	if item.Signals == 0 {
-		return
-	}
-	for _, d := range detect.List() {
-		switch {
-		case !item.Signals.Has(d.Signal), d.Signal == detect.NearCopy && item.Copies > 1:
-		case d.Signal.Attempt():
-			k.Reasons = append(k.Reasons, d.Sentence)
-		case d.Signal == detect.NewPage, d.Signal == detect.NearCopy:
-			add(true, badge{"", signalLabel(d), d.Sentence})
-		default:
-			add(true, badge{"warn", signalLabel(d), d.Sentence})
-		}
-	}
-}
-
-func stateBadge(item *moderation.Item) badge {
-	switch {
-	case item.State == moderation.Refused:
-		return badge{Label: "Refused: " + strings.ToLower(ruleLabel(item.Refusal))}
-	case item.DecidedBy == moderation.Author:
-		return badge{Label: "Withdrawn by its author"}
-	}
-	b := badge{Label: capital(string(item.State))}
-	if item.DecidedBy != "" && item.Origin != moderation.FromStaff {
-		b.Label += " by " + who(item.DecidedBy)
-	}
-	switch item.State {
-	case moderation.Approved:
-		b.Tone = "good"
-	case moderation.Flagged:
-		b.Tone = "bad"
-	}
-	return b
-}
-
-func rankBadge(rank int) badge {
-	b := badge{"", "Spam rank " + console.Number(rank), "From 0 to 100: how much it is like what this site's moderators rejected."}
-	if rank >= likelySpam {
-		b.Tone = "warn"
-	}
-	return b
-}
-
-// record words what else the sender has posted on the site.
-func record(item *moderation.Item) string {
-	if item.Fingerprint == 0 {
-		return ""
-	}
-	r := item.Sender
-	waiting, total := r.Pending()+r.Blocked, 0
-	var parts []string
-	for _, part := range []struct {
-		n    int
-		what string
-	}{{r.Approved, "approved"}, {r.Rejected, "rejected"}, {r.Flagged, "flagged"}, {r.Refused, "refused"}, {waiting, "pending"}} {
-		if total += part.n; part.n > 0 {
-			parts = append(parts, console.Number(part.n)+" "+part.what)
-		}
-	}
-	switch list := strings.Join(parts, ", "); {
-	case item.Shared:
-		return "Shared address"
-	case total <= 1:
-		return "New sender"
-	case r.More:
-		return "At least " + list
-	default:
-		return list
 	}
 }
 
