@@ -121,16 +121,17 @@ func TestModeratorSeesAndTouchesOnlyTheirSites(t *testing.T) {
 		id, block := idOf(foreign), admin.see("/blocks").find("button", "Lift").attr("value")
 		thread := strings.TrimPrefix(admin.see("/threads").find("a", "/zebra").attr("href"), "/console/threads/")
 
-		for _, path := range []string{"/", "/?state=all", "/?state=all&q=walnuts", "/?state=all&sender=" + block, "/threads", "/blocks", "/overview"} {
-			if body := strings.ToLower(own.get(path).body); strings.Contains(body, "zebra") || strings.Contains(body, "default") || strings.Contains(body, ">lift<") {
+		for _, path := range []string{"/", "/?state=all", "/?state=all&q=walnuts", "/?state=all&sender=" + block, "/?thread=" + thread, "/threads", "/blocks", "/overview"} {
+			if body := strings.ToLower(own.see(path).text()); strings.Contains(body, "zebra") || strings.Contains(body, "default") {
 				t.Errorf("%s shows another site", path)
 			}
 		}
 		if card := own.see("/").card("Shop question"); !strings.Contains(card.text(), "New sender") {
 			t.Errorf("the sender's record counts another site: %s", card.text())
 		}
+		own.see("/blocks").find("h2", "Nobody is blocked")
 		own.see("/overview").find("a", "Pending1")
-		for _, path := range []string{"/submissions/" + id, "/threads/" + thread, "/?thread=" + thread, "/?site=default", "/overview?site=default"} {
+		for _, path := range []string{"/submissions/" + id, "/threads/" + thread, "/?site=default", "/overview?site=default"} {
 			wantStatus(t, path, own.get(path), http.StatusNotFound)
 		}
 

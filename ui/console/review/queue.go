@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -46,7 +47,7 @@ type tabLink struct {
 }
 
 // chip is a filter that came from a link, with the way out of it.
-type chip struct{ Kind, Value, Without string }
+type chip struct{ Kind, Value, Without, Thread string }
 
 func (r *Review) queue(c *fiber.Ctx) error {
 	q, err := parseQuery(string(c.Request().URI().QueryString()))
@@ -134,16 +135,20 @@ func (r *Review) chips(ctx context.Context, sites moderation.Sites, q query) ([]
 	var chips []chip
 	if q.filter.Thread != 0 {
 		thread, err := r.store.FindThread(ctx, sites, q.filter.Thread)
-		if err != nil {
+		switch {
+		case errors.Is(err, moderation.ErrNotFound): // the catalog links to every page's posts
+			chips = append(chips, chip{Kind: "Page", Value: "one without posts", Without: q.With("thread", "")})
+		case err != nil:
 			return nil, err
+		default:
+			chips = append(chips, chip{"Page", address(thread.Page), q.With("thread", ""), threadPath(thread.Key)})
 		}
-		chips = append(chips, chip{"Page", address(thread.Page), q.With("thread", "")})
 	}
 	if q.filter.Sender != 0 {
-		chips = append(chips, chip{"Sender", senderLabel(q.filter.Sender), q.With("sender", "")})
+		chips = append(chips, chip{Kind: "Sender", Value: senderLabel(q.filter.Sender), Without: q.With("sender", "")})
 	}
 	if q.filter.Group != "" {
-		chips = append(chips, chip{"Group", "near-copies", q.With("group", "")})
+		chips = append(chips, chip{Kind: "Group", Value: "near-copies", Without: q.With("group", "")})
 	}
 	return chips, nil
 }
