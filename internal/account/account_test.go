@@ -262,6 +262,9 @@ func TestGuessersAreThrottledAndLockNobodyOut(t *testing.T) {
 		try := func(address, name, password, browser string) string {
 			_, err := f.SignIn(t.Context(), Attempt{name, password, from(address), browser})
 			if problem, ok := errors.AsType[*web.Problem](err); ok {
+				if problem.RetryAfter == lanePatience {
+					return "admitted, but the machine was too slow to hash it"
+				}
 				return problem.Code
 			}
 			return fmt.Sprint(err)
