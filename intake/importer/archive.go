@@ -82,12 +82,16 @@ type archive struct {
 	entries []*entry
 	threads map[key]thread
 	authors map[key]span
+
+	maxItems int
 }
 
 func newArchive() (*archive, error) {
 	s, err := newSpool()
-	return &archive{spool: s, threads: map[key]thread{}, authors: map[key]span{}}, err
+	return &archive{spool: s, threads: map[key]thread{}, authors: map[key]span{}, maxItems: maxItems}, err
 }
+
+func (a *archive) overfull() bool { return len(a.entries)+len(a.threads)+len(a.authors) > a.maxItems }
 
 func (a *archive) add(from system, c comment) {
 	if c.skip == 0 && strings.TrimSpace(c.text) == "" {

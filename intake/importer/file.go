@@ -26,6 +26,9 @@ const (
 	minInflated = 512 << 20
 	maxRatio    = 100
 
+	// maxItems bounds comments, threads and authors together, which each take memory.
+	maxItems = 5_000_000
+
 	// maxLayers allows a gzipped export that a download gzipped again, in a zip.
 	maxLayers = 3
 )
@@ -36,6 +39,7 @@ var (
 	ErrTruncated = errors.New("the file is truncated: it ends in the middle of its data; export or download it again")
 	ErrDamaged   = errors.New("the file is damaged")
 	ErrInflates  = errors.New("the archive inflates past the limit of 512 MiB and 100 times its size; if you trust it, unpack it and import its contents")
+	ErrTooMany   = errors.New("the file has more than the limit of 5,000,000 comments, threads and authors; export it in parts")
 	ErrTooLarge  = errors.New("one value in the file is larger than the limit of 16 MiB")
 )
 
@@ -79,6 +83,9 @@ func (u *unpacker) read(r io.Reader, layers int) error {
 				return 0, ErrInflates
 			}
 		}
+		if u.overfull() {
+			return 0, ErrTooMany
+		}
 		if u.ctx.Err() != nil {
 			return 0, u.ctx.Err()
 		}
@@ -116,13 +123,14 @@ func (u *unpacker) readText(r io.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
+	preface, _, declared := bytes.Cut(head, []byte("<?xml"))
 	switch start := bytes.TrimSpace(head); {
 	case bytes.HasPrefix(start, []byte("{")):
 		return u.readJSON(in)
 	case len(head) > 262 && string(head[257:262]) == "ustar":
 		return errors.New("this is a tar archive; unpack it and import its contents")
-	case bytes.Contains(head, []byte("<?xml")):
-		_, _ = in.Discard(bytes.Index(head, []byte("<?xml"))) // PHP prints its warnings before an export
+	case declared && !bytes.Contains(preface, []byte("<disqus")) && !bytes.Contains(preface, []byte("<rss")):
+		_, _ = in.Discard(len(preface)) // PHP prints its warnings before an export
 		return u.readXML(in)
 	case bytes.HasPrefix(start, []byte("<")):
 		return u.readXML(in)

@@ -257,6 +257,24 @@ func TestInflatingIsBounded(t *testing.T) {
 	}
 }
 
+func TestTheNumberOfCommentsIsBounded(t *testing.T) {
+	for name, content := range map[string][]byte{
+		"XML":  []byte("<disqus>" + strings.Repeat("<post/>", 20_000) + "</disqus>"),
+		"Isso": fixture(t, "isso.sql"),
+	} {
+		a, err := newArchive()
+		must(t, err)
+		a.maxItems = 3
+		file, err := os.Open(save(t, content))
+		must(t, err)
+		if err := a.readFile(t.Context(), file, nil); !errors.Is(err, ErrTooMany) {
+			t.Errorf("%s: %v", name, err)
+		}
+		a.close()
+		must(t, file.Close())
+	}
+}
+
 func wxr(declaration string, texts ...string) []byte {
 	out := declaration + "<rss><channel><item><link>/a</link>"
 	for i, text := range texts {

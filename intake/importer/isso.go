@@ -93,7 +93,9 @@ func (a *archive) readIssoComments(ctx context.Context, source *sql.DB, size int
 		case 4:
 			c.skip = Deleted
 		}
-		a.add(isso, c)
+		if a.add(isso, c); a.overfull() {
+			return ErrTooMany
+		}
 	}
 	return rows.Err()
 }

@@ -22,7 +22,7 @@ const (
 	// A longer text keeps its markup.
 	maxMarkdown = 16 << 10
 
-	maxQuoteDepth = 4
+	maxDepth = 4 // of the quotations and lists that show
 )
 
 // plainText is a comment without its markup.
@@ -118,15 +118,16 @@ func (w *textWriter) tag(tag atom.Atom, opens bool) bool {
 	case atom.Div, atom.Tr, atom.Dt, atom.Dd, atom.Figcaption, atom.Details, atom.Summary:
 		w.endLine(1)
 	case atom.Td, atom.Th:
-		w.space = " "
+		w.space, w.fresh = " ", true
 	case atom.Pre:
 		w.pre = opens
 		w.endLine(2)
 	case atom.Blockquote:
-		if w.quotes--; opens {
-			w.quotes += 2
+		if opens {
+			w.quotes++
+		} else {
+			w.quotes = max(w.quotes-1, 0)
 		}
-		w.quotes = max(w.quotes, 0)
 		w.endLine(2)
 	case atom.Ul, atom.Ol, atom.Li:
 		w.list(tag, opens)
@@ -196,7 +197,7 @@ func (w *textWriter) text(s string) {
 }
 
 func (w *textWriter) write(words string) {
-	quotes := min(w.quotes, maxQuoteDepth)
+	quotes := min(w.quotes, maxDepth)
 	first := w.out.Len() == 0
 	if w.breaks > 0 && !first {
 		w.out.WriteString("\n")
@@ -205,7 +206,10 @@ func (w *textWriter) write(words string) {
 		}
 	}
 	if w.breaks > 0 || first {
-		w.out.WriteString(strings.Repeat("> ", quotes) + w.marker)
+		w.out.WriteString(strings.Repeat("> ", quotes))
+		if w.marker != "" {
+			w.out.WriteString(strings.Repeat("  ", min(max(len(w.lists)-1, 0), maxDepth)) + w.marker)
+		}
 		if !w.pre {
 			w.space = ""
 		}

@@ -19,10 +19,10 @@ func TestFromHTML(t *testing.T) {
 		`<img src="x.png" alt="y">`:                            "[…]",
 		"a<script>b<i>c</i></script><style>d</style><!--e-->f": "af",
 		"<ul>\n<li>a</li>\n<li>b</li>\n</ul>c":                 "- a\n- b\n\nc",
-		"x<ol><li><p>a</p></li><li>b<ul><li>c</ul><li>d</ol>":  "x\n\n1. a\n\n2. b\n- c\n3. d",
+		"x<ol><li><p>a</p></li><li>b<ul><li>c</ul><li>d</ol>":  "x\n\n1. a\n\n2. b\n  - c\n3. d",
 		"<blockquote><p>a\nb</p><p>c</p></blockquote>d":        "> a\n> b\n>\n> c\n\nd",
 		"<pre><code>if x {\n  y\n}\n</code></pre>":             "if x {\n  y\n}",
-		"<table><tr><td>a<td>b<tr><td>c</table>":               "a b\nc",
+		"<table><tr><td>a</td>\n<td>b</td>\n<tr><td>c</table>": "a b\nc",
 	} {
 		if got := fromHTML(source).text; got != want {
 			t.Errorf("%q became %q, want %q", source, got, want)

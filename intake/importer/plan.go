@@ -80,7 +80,7 @@ func (j *job) locate(k key) (*place, error) {
 		p.address, invalid = j.Paths.apply(p.address)
 	}
 	if invalid != nil {
-		p.skip = NoPage
+		*p = place{skip: NoPage}
 	}
 	return p, nil
 }

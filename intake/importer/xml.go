@@ -76,6 +76,9 @@ func (x *xmlReader) next() bool {
 		}
 	case html.StartTagToken, html.SelfClosingTagToken, html.EndTagToken:
 		x.z.NextIsNotRawText()
+		if x.kind == html.StartTagToken && bytes.HasSuffix(x.raw, []byte("/>")) {
+			x.kind = html.SelfClosingTagToken // HTML would give the slash to an unquoted value
+		}
 		name, _ := x.z.TagName()
 		x.name = string(name[bytes.IndexByte(name, ':')+1:])
 	}
@@ -165,7 +168,7 @@ func (x *xmlReader) id() string {
 	for more := true; more; {
 		var name, value []byte
 		if name, value, more = x.z.TagAttr(); string(name[bytes.IndexByte(name, ':')+1:]) == "id" {
-			return string(bytes.TrimSpace(value))
+			return string(bytes.Trim(value, " /"))
 		}
 	}
 	return ""

@@ -39,7 +39,7 @@
   <post dsq:id="17">
     <id/><message><![CDATA[Its parent is on another page.]]></message><createdAt>2015-03-05T09:00:00Z</createdAt>
     <author><email>reader@example.org</email><name>Fay</name></author><ipAddress>192.0.2.7</ipAddress>
-    <thread dsq:id="3"/><parent dsq:id="11"/>
+    <thread dsq:id=3/><parent dsq:id="11"/>
   </post>
   <post dsq:id="18">
     <id/><message><![CDATA[Its thread has no link.]]></message><createdAt>2015-03-06T09:00:00Z</createdAt>
