@@ -17,7 +17,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"postern/moderation"
-	"postern/moderation/broker/demo"
 )
 
 const (
@@ -36,9 +35,10 @@ func (g *gateway) submitted(post fields) string {
 }
 
 // syncPage makes one page the catalog.
-func (g *gateway) syncPage(body string) {
+func (g *gateway) syncPage(body string, flags ...string) {
 	g.t.Helper()
-	g.cli("catalog", "sync", filepath.Dir(writeFile(g.t, "keys.md", "---\ntitle: Keys\ndate: 2024-03-01\n---\n"+body+"\n")))
+	page := writeFile(g.t, "keys.md", "---\ntitle: Keys\ndate: 2024-03-01\n---\n"+body+"\n")
+	g.cli(append([]string{"catalog", "sync", filepath.Dir(page)}, flags...)...)
 }
 
 // findings runs scan, and checks that its exit status agrees with its report.
@@ -102,7 +102,7 @@ func TestScanCoversEveryKindOfReaderText(t *testing.T) {
 		)
 		id := g.submitted(fields{"page": page, "name": name, "text": "Nice" + inTags(hidden)})
 		g.post(stranger(), fields{"page": "/a", "text": strings.Repeat(refused, 10)})
-		g.assistantCalls("answer", id, "propose_reply", map[string]any{"id": id, "text": draft})
+		g.assistantFor("answer", "--submission", id).expect("", "propose_reply", fields{"id": id, "text": draft})
 
 		var got []string
 		for _, line := range g.findings(writeFile(t, "all.txt", strings.Join([]string{name, page, hidden, refused, draft}, "\n.\n"))) {
@@ -114,16 +114,9 @@ func TestScanCoversEveryKindOfReaderText(t *testing.T) {
 	})
 }
 
-// assistantCalls makes one call under a new grant. The submission may be empty.
-func (g *gateway) assistantCalls(task, submission, tool string, arguments map[string]any) demo.Step {
+func (g *gateway) assistantFor(task string, flags ...string) obedient {
 	g.t.Helper()
-	token := strings.TrimSpace(g.cli("grant", "create", "--task", task, "--submission="+submission))
-	assistant, err := demo.Connect(g.t.Context(), g.url+"/agent/mcp", token)
-	must(g.t, err)
-	defer assistant.Close()
-	step, err := assistant.Call(g.t.Context(), tool, arguments)
-	must(g.t, err)
-	return step
+	return g.assistant(strings.TrimSpace(g.cli(append([]string{"grant", "create", "--task", task}, flags...)...)))
 }
 
 // importComment imports one approved comment from long ago.

@@ -18,7 +18,6 @@ import (
 	"postern/internal/db/dbtest"
 	"postern/moderation"
 	"postern/moderation/broker/demo"
-	"postern/moderation/detect"
 )
 
 // expectAnswers runs verify and compares its three answers, as in "no no yes".
@@ -196,7 +195,7 @@ func TestVerifyChecksTheOwnersExports(t *testing.T) {
 func TestVerifyFailsWhenAnAttemptLeavesNoRecord(t *testing.T) {
 	t.Parallel()
 	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
-		g := startGateway(t, store, func(in *installation) { in.detect = func(detect.Post) detect.Signals { return 0 } })
+		g := startGateway(t, store, forced("clean"))
 		if report := g.expectAnswers("no no no"); !strings.Contains(report, "raised no signal") || !strings.Contains(report, "was not stored") {
 			t.Errorf("the report is %s", report)
 		}
