@@ -235,3 +235,44 @@ func TestNoCharacterPutsSyntaxIntoATerm(t *testing.T) {
 		}
 	}
 }
+
+func TestSearchAndRankFindEverythingInALongQueue(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		texts, want := make([]string, 2*countLimit+100), map[string][]int{}
+		for i := range texts {
+			for word, in := range map[string]bool{"all": true, "few": i%97 == 0, "late": i > countLimit} {
+				if in {
+					texts[i] += word + " "
+					want[word] = append(want[word], i)
+				}
+			}
+		}
+		ids := f.postAll(texts)
+		f.ok(f.Index(f.ctx))
+		want[""] = want["all"]
+		for word, indexes := range want {
+			for _, order := range []Order{LeastSpam, MostSpam} { // all ranks are equal
+				filter := Filter{State: Pending, Thread: f.get(ids[0]).Thread, Search: reader.New(word), Order: order}
+				p, err := f.plan(f.ctx, f.db, nil, filter)
+				f.ok(err)
+				total, more, err := p.count(f.ctx)
+				f.ok(err)
+				equal(t, word+": counted all", total == len(indexes), !more)
+				var got []ID
+				for after := (position{}); ; {
+					page, err := p.next(f.ctx, after, 450)
+					if f.ok(err); len(page) == 0 {
+						break
+					}
+					for _, row := range page {
+						got, after = append(got, f.names.id(row.Seq)), row
+					}
+				}
+				if order == MostSpam {
+					slices.Reverse(got)
+				}
+				equal(t, word+" "+string(order), slices.EqualFunc(got, indexes, func(id ID, i int) bool { return id == ids[i] }), true)
+			}
+		}
+	})
+}

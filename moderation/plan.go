@@ -9,12 +9,9 @@ import (
 	"postern/internal/db"
 )
 
-const (
-	// countLimit is where counting stops for a filter that no counter answers.
-	countLimit = 10_000
-	// sortLimit is the most rows that are sorted by rank, rather than sought in the rank's index.
-	sortLimit = 2500
-)
+// countLimit is where counting stops for a filter that no counter answers. Up to
+// that many rows are also cheaper to sort by rank than to seek in the rank's index.
+const countLimit = 2500
 
 // plan reads the indexed rows that match a filter.
 //
@@ -33,7 +30,9 @@ type plan struct {
 	terms   []string
 
 	ranked, reverse bool
-	many            bool // count found more than sortLimit rows
+	rareSignal      bool       // fewer than countLimit rows have the signal, on any page
+	many            bool       // count stopped early
+	counted         []position // the first rows of a search, which count has found
 }
 
 func (s *Store) plan(ctx context.Context, q db.Querier, sites Sites, f Filter) (*plan, error) {
@@ -56,6 +55,13 @@ func (s *Store) plan(ctx context.Context, q db.Querier, sites Sites, f Filter) (
 			WITH RECURSIVE stored (bits) AS (`+combinations+` UNION ALL SELECT (`+combinations+` AND signals > bits) FROM stored WHERE bits IS NOT NULL)
 			SELECT bits FROM stored WHERE bits & $1 <> 0`, int64(f.Signal))
 	}
+	if err == nil && f.Signal != 0 && f.Thread != 0 {
+		anyPage := *p
+		anyPage.filter = Filter{Signal: f.Signal}
+		anyPage.terms = nil
+		_, _, err = anyPage.count(ctx)
+		p.rareSignal = !anyPage.many
+	}
 	return p, err
 }
 
@@ -70,7 +76,7 @@ func (p *plan) narrowest() string {
 		return "by_sender" // the quota keeps it short
 	case f.Group != "":
 		return "by_group"
-	case f.Thread != 0:
+	case f.Thread != 0 && !p.rareSignal:
 		return "by_thread"
 	case f.Signal != 0:
 		return "by_signal"
@@ -144,6 +150,8 @@ func (p *plan) next(ctx context.Context, after position, limit int) ([]position,
 	switch {
 	case p.hopeless():
 		return nil, nil
+	case after.Seq == 0 && p.counted != nil && (!p.many || limit <= len(p.counted)):
+		return p.counted[:min(limit, len(p.counted))], nil
 	case len(p.terms) > 0:
 		return p.search(ctx, after, limit)
 	}
@@ -211,9 +219,12 @@ func (p *plan) count(ctx context.Context) (n int, more bool, err error) {
 	case p.hopeless():
 	case len(p.terms) > 0:
 		limit = searchCountLimit
-		var found []position
-		found, err = p.search(ctx, position{}, limit+1)
-		n = len(found)
+		p.counted, err = p.search(ctx, position{}, limit+1)
+		n = len(p.counted)
+	case index == "by_group" && p.filter.Thread == 0 && p.filter.Signal == 0:
+		err = p.q.Get(ctx, &n, `SELECT coalesce(sum(size), 0) FROM copy_groups WHERE copy_group = $1 AND site = ANY($2) AND shelf = ANY($3)`,
+			p.store.names.seq(p.filter.Group), p.sites, p.shelves)
+		return n, false, err
 	case index == "by_age":
 		for _, site := range p.sites {
 			for _, sh := range p.shelves {
@@ -225,6 +236,6 @@ func (p *plan) count(ctx context.Context) (n int, more bool, err error) {
 		w := p.matching(index)
 		err = p.q.Get(ctx, &n, fmt.Sprintf(`SELECT count(*) FROM (SELECT 1 FROM %s%s LIMIT %d) AS matching`, p.store.using(index), w.sql, limit+1), w.args...)
 	}
-	p.many = n > sortLimit
-	return min(n, limit), n > limit, err
+	p.many = n > limit
+	return min(n, limit), p.many, err
 }

@@ -2,7 +2,6 @@ package moderation
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ const (
 	maxTermBytes     = 80
 	maxQueryTerms    = 16
 	maxSearchedBytes = 64 << 10 // of one text
-	searchCountLimit = 1000
+	searchCountLimit = 500
 	searchStep       = 2000
 )
 
@@ -112,11 +111,7 @@ func RebuildSearch(ctx context.Context, d *db.DB, tx *db.Tx) error {
 
 // search is next for a filter with search terms.
 func (p *plan) search(ctx context.Context, after position, limit int) (found []position, err error) {
-	if p.store.db.Postgres() {
-		w := p.beyond(p.matching(p.narrowest()), "seq", after).and(`terms @@ CAST(? AS TSQUERY)`, strings.Join(p.terms, " & "))
-		err = p.q.Select(ctx, &found, `SELECT seq FROM search JOIN submissions ON seq = rowid`+w.ordered(p.by("seq"), limit), w.args...)
-		return found, err
-	}
+	found = []position{}
 	for more := true; more && len(found) < limit; {
 		var some []position
 		if some, after, more, err = p.leap(ctx, after, max(limit, searchStep)); err != nil {
@@ -127,32 +122,37 @@ func (p *plan) search(ctx context.Context, after position, limit int) (found []p
 	return found[:min(len(found), limit)], nil
 }
 
-// leap is one step of a search on SQLite, which cannot tell whether the terms or the
-// rest of the filter are rarer. It reads the next n rows of each, and checks those that
-// reach further against the other. It returns the matches and how far it got.
+// leap is one step of a search, for which neither database can tell whether the terms
+// or the rest of the filter are rarer. It tries the filter's next n rows against the
+// terms, and if few of them match, also the next n rows with the terms against the
+// filter. It returns the matches and how far it got.
 func (p *plan) leap(ctx context.Context, after position, n int) (found []position, reached position, more bool, err error) {
+	terms, listed, byKey := where{}.and(`search MATCH ?`, `"`+strings.Join(p.terms, `" "`)+`"`), `rowid + 0 = ANY(?)`, `submissions NOT INDEXED`
+	if p.store.db.Postgres() {
+		terms, listed, byKey = where{}.and(`terms @@ CAST(? AS TSQUERY)`, strings.Join(p.terms, " & ")), `rowid = ANY(?)`, `submissions`
+	}
+	withTerms := func(w where) (hits []position, err error) {
+		err = p.q.Select(ctx, &hits, `SELECT rowid AS seq FROM search`+w.ordered(p.by("rowid"), n), w.args...)
+		return hits, err
+	}
+
 	filtered, err := p.merge(ctx, after, n)
 	if err != nil || len(filtered) == 0 {
 		return nil, after, false, err
 	}
-	within := func(w where, a, b int64) where { return w.and(`rowid BETWEEN ? AND ?`, min(a, b), max(a, b)) }
-	terms := where{}.and(`search MATCH ?`, `"`+strings.Join(p.terms, `" "`)+`"`)
-	end := int64(math.MaxInt64)
-	if p.reverse {
-		end = 0
+	seqs := seqsAt(filtered)
+	reached, more = filtered[len(filtered)-1], len(filtered) == n
+	found, err = withTerms(terms.and(`rowid BETWEEN ? AND ?`, slices.Min(seqs), slices.Max(seqs)).and(listed, seqs))
+	if err != nil || !more || len(found) >= n/40 {
+		return found, reached, more, err
 	}
-	var hits []position
-	w := within(terms, filtered[0].Seq, end)
-	if err := p.q.Select(ctx, &hits, `SELECT rowid AS seq FROM search`+w.ordered(p.by("rowid"), n), w.args...); err != nil || len(hits) == 0 {
-		return nil, after, false, err
+
+	hits, err := withTerms(p.beyond(terms, "rowid", reached))
+	if err != nil || len(hits) == 0 {
+		return found, reached, false, err
 	}
-	lastFiltered, lastHit := filtered[len(filtered)-1], hits[len(hits)-1]
-	if len(hits) < n || len(filtered) == n && lastHit.Seq > lastFiltered.Seq != p.reverse {
-		w = p.matching(p.narrowest()).and(`seq = ANY(?)`, seqsAt(hits))
-		err = p.q.Select(ctx, &found, `SELECT seq FROM submissions NOT INDEXED`+w.ordered(p.by("seq"), n), w.args...)
-		return found, lastHit, len(hits) == n, err
-	}
-	w = within(terms, filtered[0].Seq, lastFiltered.Seq).and(`rowid + 0 = ANY(?)`, seqsAt(filtered))
-	err = p.q.Select(ctx, &found, `SELECT rowid AS seq FROM search`+w.ordered(p.by("rowid"), n), w.args...)
-	return found, lastFiltered, len(filtered) == n, err
+	var further []position
+	w := p.matching(p.narrowest()).and(`seq = ANY(?)`, seqsAt(hits))
+	err = p.q.Select(ctx, &further, `SELECT seq FROM `+byKey+w.ordered(p.by("seq"), n), w.args...)
+	return append(found, further...), hits[len(hits)-1], len(hits) == n, err
 }
