@@ -66,3 +66,17 @@ func TestImportKeepsReplies(t *testing.T) {
 		}))
 	})
 }
+
+func TestNewPostsAreIndexedDuringAnImport(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		var batch []Imported
+		for i := range 3 * burstRows {
+			batch = append(batch, comment(fmt.Sprint(i), "", 0))
+		}
+		f.importAll(batch...)
+		f.post("today")
+		f.ok(f.KeepUp(f.ctx))
+		equal(t, "indexed", f.number(`SELECT count(*) FROM submissions WHERE indexed`), burstRows)
+		equal(t, "new posts indexed", f.number(`SELECT count(*) FROM submissions WHERE indexed AND origin = 'form'`), 1)
+	})
+}

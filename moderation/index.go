@@ -22,8 +22,8 @@ const (
 	indexBytes = 2 << 20 // of text in one change
 	settleRows = 2000    // the longest backlog that a list waits for
 
-	// Posts that come faster than burstRate a second go first. The indexer then takes
-	// only burstRows in each burstPause, so that the queue still moves.
+	// An import, and posts that come faster than burstRate a second, go first. The indexer
+	// then takes only burstRows in each burstPause, so that the queue still moves.
 	burstRate  = 500
 	burstRows  = 100
 	burstPause = time.Second
@@ -38,13 +38,20 @@ type indexer struct {
 	lastLook time.Time
 	lastRun  time.Time
 	recent   *recent
+
+	imported   int
+	lastImport time.Time // when that count last changed
 }
 
 // KeepUp indexes new posts until none is left, or until a burst of posts needs the database.
 func (s *Store) KeepUp(ctx context.Context) error {
 	for {
-		rows := s.indexer.allowance()
-		if rows == 0 {
+		totals, err := readTotals(ctx, s.db)
+		if err != nil {
+			return err
+		}
+		rows := s.indexer.allowance(totals[total("", totalImported)])
+		if rows == 0 || totals.unindexed(nil) == 0 {
 			return nil
 		}
 		if more, err := s.indexSome(ctx, rows); err != nil || !more || rows == burstRows {
@@ -53,15 +60,18 @@ func (s *Store) KeepUp(ctx context.Context) error {
 	}
 }
 
-// allowance returns how many rows to index now.
-func (x *indexer) allowance() int {
+// allowance returns how many rows to index now, given how many were ever imported.
+func (x *indexer) allowance(imported int) int {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	now := time.Now()
 	arrivals, elapsed := x.arrivals.Swap(0), max(now.Sub(x.lastLook), IndexInterval)
 	x.lastLook = now
+	if imported != x.imported {
+		x.imported, x.lastImport = imported, now
+	}
 	switch {
-	case float64(arrivals) <= burstRate*elapsed.Seconds():
+	case float64(arrivals) <= burstRate*elapsed.Seconds() && now.Sub(x.lastImport) >= burstPause:
 		return indexRows
 	case now.Sub(x.lastRun) >= burstPause:
 		return burstRows
@@ -140,11 +150,25 @@ type analysis struct {
 	group, score int64
 }
 
+// backlog returns rows to index, oldest first. Those of the last hour are taken
+// before the rest, so that an import does not keep new posts from the moderators.
+func (s *Store) backlog(ctx context.Context, rows int) (posts []post, full bool, err error) {
+	for _, age := range []string{`seq >= ?`, `seq < ?`} {
+		w := where{}.and(`NOT indexed`).and(age, seqAt(s.options.Now().Add(-time.Hour)))
+		var some []post
+		some, full, err = s.posts(ctx, s.using("unindexed")+w.ordered(`seq`, rows), w.args...)
+		if posts = append(some[:min(len(some), rows-len(posts))], posts...); err != nil || full || len(posts) == rows {
+			break
+		}
+	}
+	return posts, full, err
+}
+
 func (s *Store) indexSome(ctx context.Context, rows int) (more bool, err error) {
 	x := &s.indexer
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	posts, full, err := s.posts(ctx, s.using("unindexed")+where{}.and(`NOT indexed`).ordered(`seq`, rows))
+	posts, full, err := s.backlog(ctx, rows)
 	if err != nil || len(posts) == 0 {
 		return false, err
 	}
