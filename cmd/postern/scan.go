@@ -9,12 +9,20 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 
 	"postern/internal/config"
 	"postern/internal/db"
 	"postern/moderation/overlap"
+)
+
+// In a large scan the heap is mostly the index, which has no pointers, so
+// collecting often is cheap and nearly halves the memory.
+const (
+	largeScan     = 16 << 20
+	scanGCPercent = 15
 )
 
 type scanCommand struct {
@@ -60,6 +68,9 @@ func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *s
 		if err := files.add(ctx, name, std.in); err != nil {
 			return err
 		}
+	}
+	if files.size > largeScan {
+		defer debug.SetGCPercent(debug.SetGCPercent(scanGCPercent))
 	}
 	lines, allowed, err := in.scan(ctx, files, accepted, std)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 
 	"postern/internal/progress"
@@ -77,7 +78,7 @@ func newIndex(l letters, bar *progress.Bar) *index {
 	x.eachAnchor(l, func(int) { anchors++ })
 	x.tags, x.places = make([]uint16, anchors*3/2+1), make([]uint32, anchors*3/2+1)
 	done := 0
-	x.eachAnchor(l, func(at int) {
+	x.eachFetchedAnchor(l, func(at int) {
 		if slot, tag := x.lookup(l[at:], func(int) {}); tag != 0 {
 			x.tags[slot], x.places[slot] = tag, uint32(at)
 		}
@@ -89,15 +90,43 @@ func newIndex(l letters, bar *progress.Bar) *index {
 	return x
 }
 
+// eachFetchedAnchor is eachAnchor for a caller that looks each anchor up. It first
+// reads the slots of several together, so that their cache misses overlap.
+func (x *index) eachFetchedAnchor(l letters, yield func(at int)) {
+	anchors := make([]int, 0, 32)
+	flush := func() {
+		var read uint16
+		for _, at := range anchors {
+			read |= x.tags[x.home(x.sum(0, l[at:]))]
+		}
+		runtime.KeepAlive(read)
+		for _, at := range anchors {
+			yield(at)
+		}
+		anchors = anchors[:0]
+	}
+	x.eachAnchor(l, func(at int) {
+		if anchors = append(anchors, at); len(anchors) == cap(anchors) {
+			flush()
+		}
+	})
+	flush()
+}
+
+// home returns the first slot to try. It passes over the sum's top bits, which
+// are low in an anchor.
+func (x *index) home(sum uint64) uint64 {
+	slot, _ := bits.Mul64(bits.RotateLeft64(sum, 20), uint64(len(x.tags)))
+	return slot
+}
+
 // lookup yields the places that may begin as l does. It returns the slot and tag
 // for one more, or a zero tag if there are enough.
 func (x *index) lookup(l letters, yield func(place int)) (slot uint64, tag uint16) {
 	var sum uint64
 	for level := 0; level < depth && len(l) >= seed; level, l = level+1, l[seed:] {
 		sum = x.sum(sum, l)
-		// An anchor's sum is low by its choice, so its high bits would crowd the table's start.
-		slot, _ = bits.Mul64(bits.RotateLeft64(sum, 20), uint64(len(x.tags)))
-		tag = max(1, uint16(sum>>44)^uint16(sum))
+		slot, tag = x.home(sum), max(1, uint16(sum>>44)^uint16(sum))
 		found := 0
 		for x.tags[slot] != 0 && found < crowd {
 			if x.tags[slot] == tag {
@@ -121,7 +150,7 @@ type run struct{ place, start, length int }
 // eachRun yields the longest runs, of leastRun letters or more, that l shares with the index.
 func (x *index) eachRun(l letters, yield func(run)) {
 	var open []run // those that reach the present anchor
-	x.eachAnchor(l, func(at int) {
+	x.eachFetchedAnchor(l, func(at int) {
 		open = slices.DeleteFunc(open, func(r run) bool { return r.start+r.length <= at })
 		x.lookup(l[at:], func(place int) {
 			if len(open) >= maxOpen || slices.ContainsFunc(open, func(r run) bool { return r.place-r.start == place-at }) {

@@ -31,7 +31,7 @@ func indexDocuments(documents []string, status io.Writer) (*index, error) {
 		return nil, ErrTooLarge
 	}
 	bar := progress.Start(status, "Reading", int64(size))
-	l := make(letters, 0, size)
+	l := make(letters, 0, size+size/2) // with room for second views
 	for i := range documents {
 		documents[i] = unescape(documents[i])
 		eachView(documents[i], func(view string, _ int) { l = append(l.add(view), boundary) })
