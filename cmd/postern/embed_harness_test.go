@@ -25,28 +25,29 @@ type hostSite struct {
 	*gateway
 	tab     context.Context
 	origin  string
+	alias   string // also listed, as www is beside an apex
+	handler http.Handler
 	postern string // the public URL, which has a sub-path
 	console *transcript
 	body    *transcript // of every page
 }
 
 // startHostSite opens a tab in the browser. Postern is on 127.0.0.1 and the site on localhost.
-func startHostSite(t *testing.T, browser context.Context, flags ...string) *hostSite {
+func startHostSite(t *testing.T, browser context.Context) *hostSite {
 	h := &hostSite{console: &transcript{}, body: &transcript{}}
 	address := testkit.FreeAddress(t)
 	h.postern = "http://" + address + "/comments"
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	h.handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src http://"+address+"; img-src 'self'; form-action http://"+address)
 		_, _ = io.WriteString(w, `<!doctype html><meta charset="utf-8"><title>Blog</title>`+h.body.String())
-	}))
-	t.Cleanup(site.Close)
-	h.origin = strings.Replace(site.URL, "127.0.0.1", "localhost", 1)
+	})
+	h.origin, h.alias = h.newOrigin(t), h.newOrigin(t)
 	h.gateway = startGateway(t, db.Options{Dir: t.TempDir()}, nil,
-		append([]string{"--listen", address, "--public-url", h.postern + "/", "--origin", h.origin}, flags...)...)
+		"--listen", address, "--public-url", h.postern+"/", "--origin", h.origin, "--origin", h.alias)
 
 	var closeTab context.CancelFunc
 	h.tab, closeTab = chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
-	t.Cleanup(closeTab)
+	t.Cleanup(closeTab) // with its connections, which the servers would wait for
 	h.run(chromedp.EmulateViewport(360, 640))
 	devtools(h, page.BringToFront, cdp.Empty{})
 	messages := chromedp.Console(h.tab)
@@ -58,6 +59,13 @@ func startHostSite(t *testing.T, browser context.Context, flags ...string) *host
 		}
 	}()
 	return h
+}
+
+// newOrigin serves the site on one more port.
+func (h *hostSite) newOrigin(t *testing.T) string {
+	site := httptest.NewServer(h.handler)
+	t.Cleanup(site.Close)
+	return strings.Replace(site.URL, "127.0.0.1", "localhost", 1)
 }
 
 func devtools[P, R any](h *hostSite, name cdp.Command[P, R], params P) {

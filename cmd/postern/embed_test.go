@@ -45,7 +45,15 @@ func TestEmbedInChromium(t *testing.T) {
 	}
 	t.Run("origins", func(t *testing.T) {
 		h := startHostSite(t, chromium)
-		h.origin = strings.Replace(h.origin, "localhost", "127.0.0.1", 1)
+		h.approvedComments(fields{"page": h.origin + "/a", "text": "one thread"})
+		for _, h.origin = range []string{h.origin, h.alias} {
+			h.visit("/a", embedTag)
+			h.frame().reads("one thread")
+			h.visit("/a", ownersForm)
+			h.top().submit("from a listed origin")
+			h.top().reads("awaiting review")
+		}
+		h.origin = h.newOrigin(t)
 		h.visit("/a", embedTag)
 		h.top().reads(h.origin + " is not one of its origins")
 		h.visit("/a", ownersForm)

@@ -8,7 +8,7 @@ import (
 )
 
 // entryOverhead is roughly what a key, its map slot and an entry take beside their strings.
-const entryOverhead = 400
+const entryOverhead = 300
 
 // cache is a map bounded in bytes. It evicts at random among the entries not read
 // lately, so a reader takes no exclusive lock, and a scan over more than fits

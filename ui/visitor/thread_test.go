@@ -132,6 +132,19 @@ func TestOnlyChangedThreadsNeedTheStore(t *testing.T) {
 	}
 }
 
+func TestInventedPagesEvictNoThread(t *testing.T) {
+	r := newRig(t, func(string) (moderation.Thread, error) { return threadOf("a real comment"), nil })
+	r.pages.middles.limit, r.pages.empties.limit = 4<<10, 4<<10
+	r.body("/thread?page=/a")
+	r.thread = func(string) (moderation.Thread, error) { return moderation.Thread{}, nil }
+	for i := range 200 {
+		r.body(fmt.Sprint("/thread?page=/invented/", i))
+	}
+	if !strings.Contains(r.body("/thread?page=/a"), "a real comment") {
+		t.Error("the thread was read from the store again")
+	}
+}
+
 // Whatever the comments, both encodings carry one page, in which a browser's
 // parser finds each text unchanged and each reply inside its conversation.
 func TestPagesHoldTheirCommentsAsText(t *testing.T) {

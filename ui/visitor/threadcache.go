@@ -13,11 +13,13 @@ import (
 )
 
 // A thread page is a shell, which all threads of a view share, around a middle.
-// Middles are kept deflated, which fits several times as many; those read often
-// by clients without gzip are kept inflated too. The caches take 24 MiB at most.
+// Middles are kept deflated, and those read often by clients without gzip are
+// kept inflated too. Empty threads, which anyone can invent, are kept apart, so
+// that they cannot push out the others. The caches hold 48 MiB at most.
 const (
 	shellBytes    = 1 << 20
-	middleBytes   = 20 << 20
+	middleBytes   = 36 << 20 // 10,000 threads of ten comments
+	emptyBytes    = 8 << 20
 	inflatedBytes = 3 << 20
 
 	// inflationsToKeep is how often a middle is inflated before the result is kept.
@@ -72,6 +74,9 @@ func (p *Pages) middle(ctx context.Context, s *shell, address reader.Text, key m
 	if m, ok := p.middles.get(key); ok && m.generation == generation {
 		return m, nil
 	}
+	if m, ok := p.empties.get(key); ok && m.generation == generation {
+		return m, nil
+	}
 	filled, err, _ := p.filling.Do(fmt.Sprint(key.thread, key.view.lang.Tag, key.view.look, key.from, generation), func() (any, error) {
 		t, err := p.read(ctx, key.view.site.Name, address, key.from)
 		if err != nil {
@@ -83,7 +88,11 @@ func (p *Pages) middle(ctx context.Context, s *shell, address reader.Text, key m
 		}
 		m := &middle{deflated: deflate(html), size: len(html), ends: t.Locked, generation: generation}
 		m.seal = sealOf(s.top.plain, html, s.endOf(m).plain)
-		p.middles.put(key, m, cap(m.deflated))
+		if t.Comments == 0 {
+			p.empties.put(key, m, cap(m.deflated))
+		} else {
+			p.middles.put(key, m, cap(m.deflated))
+		}
 		return m, nil
 	})
 	m, _ := filled.(*middle)

@@ -53,6 +53,7 @@ type Pages struct {
 	generations generations
 	shells      *cache[view, *shell]
 	middles     *cache[middleKey, *middle]
+	empties     *cache[middleKey, *middle]
 	inflated    *cache[*middle, []byte]
 	filling     singleflight.Group
 }
@@ -64,6 +65,7 @@ func New(ctx context.Context, options Options) (*Pages, error) {
 		policies: map[*site.Site]string{},
 		shells:   newCache[view, *shell](shellBytes),
 		middles:  newCache[middleKey, *middle](middleBytes),
+		empties:  newCache[middleKey, *middle](emptyBytes),
 		inflated: newCache[*middle, []byte](inflatedBytes),
 	}
 	for _, s := range p.Sites {
