@@ -25,7 +25,7 @@ func (s *Snapshot) indexText() []byte {
 	out = fmt.Appendf(out, "\nTo list, fetch and search the entries over MCP, POST to `%s`.\n", s.place.MCP)
 	link := func(title, url, description string) {
 		out = fmt.Appendf(out, "- [%s](%s)", markdown.Escape(title), url)
-		if description != "" {
+		if description = markdown.Line(description); description != "" {
 			out = append(append(out, ": "...), markdown.Escape(markdown.Shorten(description, descriptionLength))...)
 		}
 		out = append(out, '\n')

@@ -53,7 +53,8 @@ func (c *catalogSyncCommand) Run(ctx context.Context, in *installation, std *std
 	}
 	report, err := catalog.New(in.db, in.now).Sync(ctx, one.Name, &read.Content, catalog.SyncOptions{DryRun: c.DryRun, Force: c.Force})
 	if _, wrong := errors.AsType[*catalog.WrongFolderError](err); wrong {
-		return fmt.Errorf("%s: %w, so the catalog is unchanged; if it is the right folder, add --force (with --dry-run to look first)", c.Dir, err)
+		return fmt.Errorf("%s, read as %s: %w, so the catalog is unchanged; if it is the right folder, add --force (with --dry-run to look first)",
+			c.Dir, read.Generator, err)
 	} else if err != nil {
 		return err
 	}

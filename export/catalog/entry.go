@@ -124,5 +124,5 @@ func Key(path string) string {
 
 // EscapePath encodes a path so that it can end neither a Markdown link nor a header.
 func EscapePath(path string) string {
-	return (&url.URL{Path: path}).EscapedPath()
+	return strings.ReplaceAll((&url.URL{Path: path}).EscapedPath(), "&", "%26")
 }

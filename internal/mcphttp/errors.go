@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -59,11 +60,11 @@ func sentence(code int64) string {
 }
 
 // versions keeps what a client needs to choose another revision. The protocol
-// asks for the requested one back, which is safe only if it is a date.
+// asks for the requested one back, which is safe only if it has no words.
 func versions(data json.RawMessage) json.RawMessage {
 	var known mcp.UnsupportedProtocolVersionData
 	_ = json.Unmarshal(data, &known)
-	if _, err := time.Parse(time.DateOnly, known.Requested); err != nil {
+	if len(known.Requested) > len(time.DateOnly) || strings.Trim(known.Requested, "v.-0123456789") != "" {
 		known.Requested = ""
 	}
 	data, _ = json.Marshal(known)

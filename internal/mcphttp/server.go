@@ -17,7 +17,11 @@ import (
 // complaints about arguments among them, becomes a fixed sentence. A tool's
 // panic is logged and fails that call alone.
 func NewServer(about *mcp.Implementation, options mcp.ServerOptions, log *slog.Logger) *mcp.Server {
-	options.Capabilities = &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
+	// The SDK always answers for prompts and resources, with empty lists, and what
+	// a server answers it must declare.
+	options.Capabilities = &mcp.ServerCapabilities{
+		Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}, Resources: &mcp.ResourceCapabilities{},
+	}
 	server := mcp.NewServer(about, &options)
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {

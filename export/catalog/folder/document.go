@@ -40,7 +40,16 @@ type document struct {
 }
 
 // dir is the document's folder in its root, or "" at the top.
-func (d *document) dir() string { return strings.TrimSuffix(path.Dir("/" + d.name)[1:], "/") }
+func (d *document) dir() string { return path.Dir("/" + d.name)[1:] }
+
+// folders lists the document's folder and those above it, up to "".
+func (d *document) folders() []string {
+	dirs := []string{d.dir()}
+	for dir := d.dir(); dir != ""; dirs = append(dirs, dir) {
+		dir = path.Dir("/" + dir)[1:]
+	}
+	return dirs
+}
 
 // stem is the file's name without its extension.
 func (d *document) stem() string { return strings.TrimSuffix(path.Base(d.name), path.Ext(d.name)) }

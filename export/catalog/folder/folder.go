@@ -98,7 +98,7 @@ func Read(dir string, options Options) (*Result, error) {
 	for _, root := range p.roots {
 		r.walk(root)
 	}
-	empty := len(r.documents) == 0
+	empty := !slices.ContainsFunc(r.documents, func(d *document) bool { return r.wants(d.file) })
 	r.load()
 	r.publish()
 	if len(r.faults) > 0 {
@@ -125,69 +125,6 @@ func faultsError(faults []*Fault, shown func(string) string) error {
 	return errors.Join(all...)
 }
 
-func isMarkdown(name string) bool {
-	return slices.Contains([]string{".md", ".markdown", ".mdx", ".mdown", ".mkd", ".mkdn", ".mdoc"}, strings.ToLower(path.Ext(name)))
-}
-
-// inside returns name's path in dir, which is "" for dir itself.
-func inside(dir, name string) (string, bool) {
-	switch {
-	case dir == name:
-		return "", true
-	case dir == "." || dir == "":
-		return name, true
-	}
-	return strings.CutPrefix(name, dir+"/")
-}
-
-// walk lists a root's Markdown files that are within the folder asked for.
-func (r *reading) walk(root root) {
-	_ = fs.WalkDir(r.files, root.dir, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			if !errors.Is(err, fs.ErrNotExist) {
-				r.faults = append(r.faults, &Fault{File: file, Problem: err.Error()})
-			}
-			return nil
-		}
-		name, _ := inside(root.dir, file)
-		_, wanted := inside(r.within, file)
-		if _, onTheWay := inside(file, r.within); name == "" || onTheWay && r.ignores(name, true) == "" {
-			return nil
-		}
-		if wanted && !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "node_modules" && !r.ownRoot(file) {
-			reason := r.unwanted(file, name, entry)
-			switch {
-			case reason != "":
-				r.skipped = append(r.skipped, Skipped{file, reason})
-			case entry.IsDir():
-				return nil
-			case isMarkdown(name):
-				r.documents = append(r.documents, &document{file: file, name: name, root: root, language: root.language})
-			}
-		}
-		if entry.IsDir() {
-			return fs.SkipDir
-		}
-		return nil
-	})
-}
-
-func (r *reading) ownRoot(dir string) bool {
-	return slices.ContainsFunc(r.roots, func(root root) bool { return root.dir == dir })
-}
-
-func (r *reading) unwanted(file, name string, entry fs.DirEntry) string {
-	if !entry.IsDir() && !entry.Type().IsRegular() {
-		if info, err := fs.Stat(r.files, file); err != nil || !info.Mode().IsRegular() {
-			return "not a file in the project"
-		}
-	}
-	if entry.IsDir() || isMarkdown(name) {
-		return r.ignores(name, entry.IsDir())
-	}
-	return ""
-}
-
 // load reads every document and its front matter.
 func (r *reading) load() {
 	faults := make([]*Fault, len(r.documents))
@@ -209,6 +146,9 @@ func (r *reading) publish() {
 	}
 	taken := map[string]*document{}
 	r.documents = slices.DeleteFunc(r.documents, func(d *document) bool {
+		if !r.wants(d.file) {
+			return true
+		}
 		reason, fault := r.admit(d, all)
 		if reason == "" && fault == nil {
 			key := catalog.Key(d.address)

@@ -35,7 +35,7 @@ var destination = regexp.MustCompile(`\](\(|: +)([^\s()<>{}]+)([\s)]|$)`)
 // their pages, and all links absolute. Without the site's URL they stay as written.
 func (l links) resolve(d *document, parsed markdown.Document) string {
 	if l.site == nil || !strings.Contains(d.body, "](") && !strings.Contains(d.body, "]: ") {
-		return d.body
+		return parsed.Body()
 	}
 	return parsed.Replace(destination, func(m []string) string {
 		target, err := url.Parse(m[2])

@@ -43,10 +43,8 @@ func (r *reading) content() catalog.Content {
 
 func (d *document) page(links links) *catalog.Entry {
 	parsed := markdown.Parse(d.body)
-	for _, tidy := range []func(markdown.Document) string{d.withoutRemarks, func(p markdown.Document) string { return links.resolve(d, p) }} {
-		if body := tidy(parsed); body != d.body {
-			d.body, parsed = body, markdown.Parse(body)
-		}
+	if body := d.withoutRemarks(parsed); body != d.body {
+		parsed = markdown.Parse(body)
 	}
 	heading, rest := parsed.Heading()
 	e := &catalog.Entry{
@@ -60,10 +58,10 @@ func (d *document) page(links links) *catalog.Entry {
 	if e.Summary == "" {
 		e.Excerpt = parsed.Excerpt()
 	}
-	if heading != e.Title { // otherwise exports would show it twice
-		rest = 0
+	if heading == e.Title { // exports would show it twice
+		parsed = rest
 	}
-	e.Body = parsed.Closed(rest)
+	e.Body = parsed.Close(links.resolve(d, parsed))
 	d.head, d.body = "", ""
 	return e
 }

@@ -2,14 +2,18 @@ package folder
 
 import (
 	"path"
+	"regexp"
 	"strings"
 )
 
 // plain applies the conventions that generators share to a folder without settings.
-type plain struct{ posts jekyll }
+type plain struct {
+	posts    jekyll
+	sections *hugo
+}
 
 func plainProject() *project {
-	return &project{rules: plain{}, generator: "plain Markdown", roots: []root{{dir: "."}}}
+	return &project{rules: plain{sections: &hugo{globs: map[string]*regexp.Regexp{}}}, generator: "plain Markdown", roots: []root{{dir: "."}}}
 }
 
 func (plain) ignores(name string, dir bool) string {
@@ -28,7 +32,7 @@ func (p plain) prepare(d *document, all tree) string {
 		return p.posts.prepare(d, all)
 	}
 	d.index = folderPage(d, all)
-	return ""
+	return p.sections.descend(d, all)
 }
 
 func (p plain) address(d *document, all tree) (string, error) {

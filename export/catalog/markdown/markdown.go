@@ -23,6 +23,7 @@ const excerptLength = 200 // characters
 type Document struct {
 	source []byte
 	root   ast.Node
+	start  int // of the body in source
 }
 
 // Parse reads Markdown with Unix line ends.
@@ -32,7 +33,7 @@ func Parse(body string) Document {
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))
-	return Document{source, p.Parse(text.NewReader(source))}
+	return Document{source: source, root: p.Parse(text.NewReader(source))}
 }
 
 // HTML renders Markdown for a preview. Raw HTML and script links are left out.
@@ -42,23 +43,24 @@ func HTML(body string) (string, error) {
 	return page.String(), err
 }
 
-// Heading returns the text of the first top-level heading, and where the body
-// goes on if it opens with that heading.
-func (d Document) Heading() (title string, rest int) {
+// Heading returns the text of the first top-level heading, and the document
+// without that heading if it opens with it.
+func (d Document) Heading() (title string, rest Document) {
 	for n := d.root.FirstChild(); n != nil; n = n.NextSibling() {
 		h, ok := n.(*ast.Heading)
 		if !ok || h.Level != 1 || h.Lines().Len() == 0 {
 			continue
 		}
 		if n.PreviousSibling() == nil {
-			rest = d.lineEnd(h.Lines().At(h.Lines().Len()-1).Stop - 1)
-			if !bytes.HasPrefix(bytes.TrimSpace(d.source[:rest]), []byte("#")) { // underlined
-				rest = d.lineEnd(rest)
+			end := d.lineEnd(h.Lines().At(h.Lines().Len()-1).Stop - 1)
+			if !bytes.HasPrefix(bytes.TrimSpace(d.source[:end]), []byte("#")) { // underlined
+				end = d.lineEnd(end)
 			}
+			d.start = min(end, len(d.source)-1)
 		}
-		return headingID.ReplaceAllString(d.plain(h), ""), min(rest, len(d.source)-1)
+		return headingID.ReplaceAllString(d.plain(h), ""), d
 	}
-	return "", 0
+	return "", d
 }
 
 var headingID = regexp.MustCompile(`\s*\{:?\s*#[^{}]*\}$`)
@@ -107,10 +109,12 @@ func (d Document) plain(n ast.Node) string {
 
 var openingFence = regexp.MustCompile("^ {0,3}(`{3,}|~{3,})")
 
-// Closed returns the body from an offset on, without blank lines around it. A fence
-// left open is closed, so that it cannot swallow what follows it in an export.
-func (d Document) Closed(from int) string {
-	body := string(d.source[from:])
+// Body returns the document's Markdown.
+func (d Document) Body() string { return string(d.source[d.start : len(d.source)-1]) }
+
+// Close trims what Body or Replace returned, and closes a fence that the document
+// leaves open, so that it cannot swallow what follows it in an export.
+func (d Document) Close(body string) string {
 	if block, ok := d.root.LastChild().(*ast.FencedCodeBlock); ok {
 		start := bytes.LastIndexByte(d.source[:block.Pos()], '\n') + 1
 		end := d.lineEnd(start)
@@ -141,9 +145,9 @@ func (d Document) Replace(pattern *regexp.Regexp, replace func(groups []string) 
 	var (
 		out     strings.Builder
 		code    = d.code()
-		written int
+		written = d.start
 	)
-	for at := 0; at < len(body); {
+	for at := d.start; at < len(body); {
 		match := pattern.FindStringSubmatchIndex(body[at:])
 		if match == nil {
 			break

@@ -105,7 +105,7 @@ func (f form) entry(d draft, at desk) (catalog.Entry, map[string]string) {
 		problems["path"] = "Write a path such as /guides/install/, or the page’s whole URL."
 	}
 	body := markdown.Parse(d["body"])
-	if e.Body = body.Closed(0); e.Summary == "" {
+	if e.Body = body.Close(d["body"]); e.Summary == "" {
 		e.Excerpt = body.Excerpt()
 	}
 	return e, problems
