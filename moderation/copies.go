@@ -19,37 +19,31 @@ const recentTexts = 8192
 
 // recent finds near-copies among the latest texts. It holds their prints, not their words.
 type recent struct {
-	texts  []recentText // a ring
-	next   int
-	byKey  map[int64]int32
+	texts [recentTexts]recentText // a ring
+	next  uint16
+	// byKey leads to the last text that had a key. A print has several, so one that
+	// another key overwrites does no harm.
+	byKey [16 * recentTexts]uint16
+
 	newest int64 // the highest seq that it has seen
-	erased int   // by any process; when that changes, it starts afresh
+	erased int   // submissions, by any process; when that changes, it starts afresh
 	seed   maphash.Seed
 }
 
 type recentText struct {
 	print      detect.Print
-	site       int64
+	site       uint64
 	seq, group int64
 }
 
-func (r *recent) keys(t *recentText) []int64 {
-	keys := t.print.Keys()
-	for i := range keys {
-		keys[i] ^= t.site
-	}
-	return keys
+func (r *recent) slot(t *recentText, key int64) *uint16 {
+	return &r.byKey[maphash.Comparable(r.seed, uint64(key)^t.site)%uint64(len(r.byKey))]
 }
 
-// like returns the remembered texts that t is a near-copy of, and whether t has a key that none of them has.
+// like returns the remembered texts that t is a near-copy of, and whether one of its keys leads to none.
 func (r *recent) like(t *recentText) (alike []*recentText, novel bool) {
-	for _, key := range r.keys(t) {
-		i, known := r.byKey[key]
-		if !known {
-			novel = true
-			continue
-		}
-		switch other := &r.texts[i]; {
+	for _, key := range t.print.Keys() {
+		switch other := &r.texts[*r.slot(t, key)]; {
 		case slices.Contains(alike, other):
 		case other.site == t.site && other.seq != t.seq && detect.Similar(t.print, other.print):
 			alike = append(alike, other)
@@ -61,25 +55,16 @@ func (r *recent) like(t *recentText) (alike []*recentText, novel bool) {
 }
 
 func (r *recent) remember(t *recentText) {
-	if r.next == len(r.texts) {
-		r.texts = append(r.texts, recentText{})
-	}
-	slot := int32(r.next)
-	for _, key := range r.keys(&r.texts[slot]) {
-		if r.byKey[key] == slot {
-			delete(r.byKey, key)
-		}
-	}
-	r.texts[slot] = *t
-	for _, key := range r.keys(t) {
-		r.byKey[key] = slot
+	r.texts[r.next] = *t
+	for _, key := range t.print.Keys() {
+		*r.slot(t, key) = r.next
 	}
 	r.next = (r.next + 1) % recentTexts
 }
 
 func (r *recent) sketch(p *post) *recentText {
 	r.newest = max(r.newest, p.seq)
-	return &recentText{detect.Sketch(p.text.Reveal()), int64(maphash.String(r.seed, p.site)), p.seq, p.group}
+	return &recentText{detect.Sketch(p.text.Reveal()), maphash.String(r.seed, p.site), p.seq, p.group}
 }
 
 // add puts a post into the oldest group that it resembles, along with the texts
@@ -113,7 +98,7 @@ func (s *Store) findCopies(ctx context.Context, posts []post) (map[int64]int64, 
 		return nil, err
 	}
 	if erased := totals[total("", totalErased)]; s.indexer.recent == nil || s.indexer.recent.erased != erased {
-		s.indexer.recent = &recent{erased: erased, byKey: map[int64]int32{}, seed: maphash.MakeSeed()}
+		s.indexer.recent = &recent{erased: erased, seed: maphash.MakeSeed()}
 	}
 	r := s.indexer.recent
 	// What another process indexed, or this one before a restart.
