@@ -38,6 +38,9 @@ func (c *backupCommand) Run(ctx context.Context, settings *config.Settings, std 
 	return printManifest(std.out, manifest, c.JSON, "Wrote "+c.File)
 }
 
+// restorePatience allows for the silence of PostgreSQL while it builds a large index.
+const restorePatience = time.Hour
+
 type restoreCommand struct {
 	File  string `arg:"" env:"-" help:"A backup of either database, from this release or an earlier one."`
 	Force bool   `env:"-" help:"Replace all that the store holds."`
@@ -58,7 +61,7 @@ func (c *restoreCommand) Run(ctx context.Context, settings *config.Settings, std
 	if c.Check {
 		return printManifest(std.out, &checked.Manifest, c.JSON, c.File+" is whole")
 	}
-	in, err := open(ctx, settings, std, 0)
+	in, err := open(ctx, settings, std, restorePatience)
 	if err != nil {
 		return err
 	}

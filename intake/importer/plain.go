@@ -92,7 +92,7 @@ type textWriter struct {
 	links  int
 	lossy  bool
 	breaks int       // line ends owed
-	space  string    // owed within the line
+	space  []byte    // owed within the line
 	marker string    // of a list item
 	fresh  bool      // a tag has just ended the line, so a new line in the source adds none
 	quotes int       // open quotations
@@ -118,7 +118,7 @@ func (w *textWriter) tag(tag atom.Atom, opens bool) bool {
 	case atom.Div, atom.Tr, atom.Dt, atom.Dd, atom.Figcaption, atom.Details, atom.Summary:
 		w.endLine(1)
 	case atom.Td, atom.Th:
-		w.space, w.fresh = " ", true
+		w.space, w.fresh = append(w.space[:0], ' '), true
 	case atom.Pre:
 		w.pre = opens
 		w.endLine(2)
@@ -182,17 +182,17 @@ func (w *textWriter) text(s string) {
 		indented := strings.TrimRight(line, " \t\r\n")
 		words := strings.TrimLeft(indented, " \t")
 		if words != "" {
-			w.space += indented[:len(indented)-len(words)]
+			w.space = append(w.space, indented[:len(indented)-len(words)]...)
 			w.write(words)
 		}
 		if !strings.HasSuffix(line, "\n") {
-			w.space += line[len(indented):]
+			w.space = append(w.space, line[len(indented):]...)
 			continue
 		}
 		if !w.fresh {
 			w.breaks++
 		}
-		w.space, w.fresh = "", false
+		w.space, w.fresh = w.space[:0], false
 	}
 }
 
@@ -211,10 +211,10 @@ func (w *textWriter) write(words string) {
 			w.out.WriteString(strings.Repeat("  ", min(max(len(w.lists)-1, 0), maxDepth)) + w.marker)
 		}
 		if !w.pre {
-			w.space = ""
+			w.space = w.space[:0]
 		}
 	}
-	w.out.WriteString(w.space)
+	w.out.Write(w.space)
 	w.out.WriteString(words)
-	w.breaks, w.space, w.marker, w.fresh, w.quoted = 0, "", "", false, quotes
+	w.breaks, w.space, w.marker, w.fresh, w.quoted = 0, w.space[:0], "", false, quotes
 }
