@@ -17,7 +17,7 @@ import (
 )
 
 type backupCommand struct {
-	File string `arg:"" env:"-" help:"Where to write. It holds keys and readers' text, so keep it private."`
+	File string `arg:"" help:"Where to write. It holds keys and readers' text, so keep it private."`
 	jsonOutput
 }
 
@@ -42,7 +42,7 @@ func (c *backupCommand) Run(ctx context.Context, settings *config.Settings, std 
 const restorePatience = time.Hour
 
 type restoreCommand struct {
-	File  string `arg:"" env:"-" help:"A backup of either database, from this release or an earlier one."`
+	File  string `arg:"" help:"A backup of either database, from this release or an earlier one."`
 	Force bool   `env:"-" help:"Replace all that the store holds."`
 	Check bool   `env:"-" help:"Only check the file."`
 	jsonOutput

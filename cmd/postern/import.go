@@ -19,7 +19,7 @@ import (
 )
 
 type importCommand struct {
-	File    string `arg:"" env:"-" help:"An export of Disqus, WordPress, Remark42, Commento or Comentario, or Isso's database; plain, gzipped or zipped."`
+	File    string `arg:"" help:"An export of Disqus, WordPress, Remark42, Commento or Comentario, or Isso's database; plain, gzipped or zipped."`
 	DryRun  bool   `env:"-" help:"Store nothing, and list the pages that comments would land on."`
 	oneSite `embed:""`
 	Map     []string `env:"-" sep:"none" placeholder:"OLD=NEW" help:"Move a path and all below it, as in /blog=/posts or /:year/:month/:slug.html=/posts/:slug. Repeatable."`
