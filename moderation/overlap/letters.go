@@ -122,8 +122,8 @@ func nextMarkup(document string, from int) (start, end int) {
 			return 0, 0
 		}
 		start, from = from+i, from+i+1
-		next, stops := document[from], ""
-		switch {
+		var stops string
+		switch next := document[from]; {
 		case document[start] == ']' && next == '(':
 			stops = ")]\n"
 		case document[start] == ']' && next == '[':
