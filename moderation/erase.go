@@ -3,6 +3,7 @@ package moderation
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // rowsPerErasure is small because taking a row's words out of the search index is slow.
@@ -44,8 +45,13 @@ func (s *Store) EraseSender(ctx context.Context, actor Actor, id ID) (int, error
 }
 
 func (s *Store) erase(ctx context.Context, actor Actor, seqs []int64) (erased int, err error) {
+	var worked time.Duration
 	for part := range slices.Chunk(seqs, rowsPerErasure) {
+		if err := s.giveWay(ctx, worked); err != nil { // SQLite has no fair queue between processes
+			return erased, err
+		}
 		var rows []entry
+		start := time.Now()
 		err := s.change(ctx, actor, func(c *change) (err error) {
 			if rows, err = entries(ctx, c, actor.Sites, part); err != nil {
 				return err
@@ -59,7 +65,7 @@ func (s *Store) erase(ctx context.Context, actor Actor, seqs []int64) (erased in
 		if err != nil {
 			return erased, err
 		}
-		erased += len(rows)
+		erased, worked = erased+len(rows), time.Since(start)
 	}
 	if erased == 0 {
 		return 0, ErrNotFound
