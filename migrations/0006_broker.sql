@@ -21,6 +21,7 @@ CREATE TABLE grants (
     lineage    TEXT   NOT NULL, -- ids from the issued grant down to this one, between spaces
     task       TEXT   NOT NULL,
     terms      TEXT   NOT NULL, -- JSON
+    reach      {{.Bytes}} NOT NULL, -- its destinations, between spaces; reader text in a derived grant
     budget     BIGINT NOT NULL,
     spent      BIGINT NOT NULL DEFAULT 0,
     created    BIGINT NOT NULL,

@@ -161,11 +161,13 @@ func TestAgentEndpoint(t *testing.T) {
 		wantAll(t, w.admin.get("/").body, "Assistant suggests: approve")
 		wantAll(t, w.admin.get("/assistant/denials").body, "marmoset: marmoset", "canary")
 
+		w.assistant(w.grant("support")).expect("", "delegate", fields{"destinations": []string{"marmoset@example.com"}})
+
 		eventually(t, "an alert", func() bool { return strings.Contains(w.logs.String(), "canary") })
 		var audited []string
 		must(t, w.db.Select(t.Context(), &audited, `SELECT actor || action || subject || detail FROM audit`))
 		hash := w.queue("pending")[0].SHA256
-		for _, out := range append(audited, w.logs.String(), w.cli("grant", "list"), w.cli("trace", hash), w.cli("trace", "--json", hash)) {
+		for _, out := range append(audited, w.logs.String(), w.cli("grant", "list", "--json"), w.cli("trace", hash), w.cli("trace", "--json", hash)) {
 			if strings.Contains(out, "marmoset") || strings.Contains(out, token) {
 				t.Errorf("leaked: %s", out)
 			}

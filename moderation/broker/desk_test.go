@@ -59,7 +59,7 @@ func newDesk(t testing.TB, d *db.DB) *desk {
 		{Server: server, Remote: "send_mail", Tool: policy.Tool{Handling: policy.Handling{Labels: policy.Private}, Destination: []string{"to"}}},
 	}
 	all := policy.Task{Name: "all", Reads: policy.MaxReads, TTL: time.Hour,
-		Terms: policy.Terms{Tools: policy.TaskTools(), States: []string{"pending", "approved"}, Destinations: policy.Patterns{demo.Accountant}}}
+		Terms: policy.Terms{Tools: policy.TaskTools(), States: []string{"pending", "approved"}, Destinations: policy.Patterns{demo.Accountant, "@example.com"}}}
 	for _, tool := range fronted {
 		all.Tools = append(all.Tools, tool.Name())
 	}

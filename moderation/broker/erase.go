@@ -20,6 +20,7 @@ const historyKept = 365 * 24 * time.Hour
 const (
 	wipeWritten   = `UPDATE grant_calls SET wrote = $2 WHERE family = ANY($1) AND length(wrote) > 0`
 	wipeContent   = `UPDATE grant_calls SET content = $2 WHERE family = ANY($1) AND length(content) > 0`
+	wipeReach     = `UPDATE grants SET reach = $2 WHERE family = ANY($1) AND id <> family AND length(reach) > 0`
 	wipeProposals = `
 		UPDATE proposals SET arguments = $2, result = $2, recipients = '[]', state = CASE state WHEN 'pending' THEN 'void' ELSE state END
 		WHERE family = ANY($1) AND length(arguments) > 0`
@@ -40,8 +41,9 @@ const selectTouched = `
 
 // Forget is the store's hook for submissions that lose their text. Anything
 // written under a grant that touched one may quote it, so all of that is erased
-// and its waiting proposals are void. The grants stay usable, or a visitor could
-// end a run by withdrawing; what they write later is erased soon after they end.
+// and its waiting proposals are void. Derived grants lose their destinations.
+// Otherwise the grants stay usable, or a visitor could end a run by withdrawing;
+// what they write later is erased soon after they end.
 func Forget(ctx context.Context, tx *db.Tx, erased []moderation.ID) error {
 	ids := stringsOf(erased)
 	var families []string
@@ -54,7 +56,7 @@ func Forget(ctx context.Context, tx *db.Tx, erased []moderation.ID) error {
 	if _, err := tx.Exec(ctx, `DELETE FROM suggestions WHERE submission = ANY($1)`, ids); err != nil {
 		return err
 	}
-	return wipe(ctx, tx, families, wipeWritten, wipeProposals)
+	return wipe(ctx, tx, families, wipeWritten, wipeReach, wipeProposals)
 }
 
 // Purged counts what a purge removed.
@@ -89,7 +91,7 @@ func (b *Broker) Purge(ctx context.Context, actor, hash string) (purged Purged, 
 		if _, err := tx.Exec(ctx, `DELETE FROM suggestions WHERE family = ANY($1)`, families); err != nil {
 			return err
 		}
-		if err := wipe(ctx, tx, families, wipeWritten, wipeContent, wipeProposals); err != nil {
+		if err := wipe(ctx, tx, families, wipeWritten, wipeReach, wipeContent, wipeProposals); err != nil {
 			return err
 		}
 		return audit.Append(ctx, tx, audit.Entry{At: b.now(), Actor: actor, Action: "purge", Hash: t.Hash})
@@ -139,7 +141,7 @@ func (b *Broker) Sweep(ctx context.Context, retention time.Duration) error {
 		if _, err := tx.Exec(ctx, `UPDATE grant_families SET wiped = TRUE WHERE id = ANY($1)`, due); err != nil {
 			return err
 		}
-		return wipe(ctx, tx, due, wipeWritten, wipeContent, wipeProposals)
+		return wipe(ctx, tx, due, wipeWritten, wipeReach, wipeContent, wipeProposals)
 	})
 	if err != nil || len(due) == 0 {
 		return err
@@ -149,10 +151,12 @@ func (b *Broker) Sweep(ctx context.Context, retention time.Duration) error {
 
 const selectTexts = `
 	SELECT grant_id, site, at, FALSE, wrote, content FROM grant_calls WHERE length(wrote) > 0 OR length(content) > 0
+	UNION ALL SELECT id, site, created, FALSE, reach, NULL FROM grants WHERE id <> family AND length(reach) > 0
 	UNION ALL SELECT grant_id, site, created, TRUE, arguments, result FROM proposals WHERE length(arguments) > 0`
 
 // EachText streams every reader text that the broker holds: drafts, reasons,
-// denied arguments and fronted tools' results, each with the id of its grant.
+// denied arguments, delegated destinations and fronted tools' results, each with
+// the id of its grant.
 func EachText(ctx context.Context, q db.Querier, each func(grant, site string, created time.Time, texts ...reader.Text) error) error {
 	return q.Each(ctx, func(rows *sqlx.Rows) error {
 		var (

@@ -58,15 +58,15 @@ func (g Grant) Status(now time.Time) string {
 func (g Grant) Active(now time.Time) bool { return g.Status(now) == "active" }
 
 const selectGrants = `
-	SELECT g.id, g.site, g.task, g.family, g.terms, g.lineage AS ancestry, g.budget, g.spent, g.created, g.expires, g.revoked,
+	SELECT g.id, g.site, g.task, g.family, g.terms, g.reach, g.lineage AS ancestry, g.budget, g.spent, g.created, g.expires, g.revoked,
 		f.labels, f.issuer, f.calls, f.denials, f.trial
 	FROM grants g JOIN grant_families f ON f.id = g.family `
 
 func findGrants(ctx context.Context, q db.Querier, clauses string, args ...any) ([]Grant, error) {
 	var rows []struct {
 		Grant
-		JSON     string `db:"terms"`
-		Ancestry string
+		JSON            string `db:"terms"`
+		Ancestry, Reach string
 	}
 	if err := q.Select(ctx, &rows, selectGrants+clauses, args...); err != nil {
 		return nil, err
@@ -75,6 +75,9 @@ func findGrants(ctx context.Context, q db.Querier, clauses string, args ...any) 
 	for i, row := range rows {
 		if err := json.Unmarshal([]byte(row.JSON), &row.Terms); err != nil {
 			return nil, err
+		}
+		for d := range strings.FieldsSeq(row.Reach) {
+			row.Terms.Destinations = append(row.Terms.Destinations, policy.Destination(d))
 		}
 		if row.lineage = strings.Fields(row.Ancestry); row.Derived() {
 			row.Labels |= policy.Untrusted // whatever briefed the sub-agent is a model's text
@@ -120,8 +123,8 @@ func (b *Broker) Authenticate(ctx context.Context, token string) (Grant, error) 
 }
 
 const insertGrant = `
-	INSERT INTO grants (id, token_hash, family, site, lineage, task, terms, budget, created, expires)
-	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
+	INSERT INTO grants (id, token_hash, family, site, lineage, task, terms, reach, budget, created, expires)
+	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`
 
 // insert stores the grant under a new token, of which only the hash is kept.
 func (g Grant) insert(ctx context.Context, tx *db.Tx) (token string, err error) {
@@ -129,9 +132,13 @@ func (g Grant) insert(ctx context.Context, tx *db.Tx) (token string, err error) 
 	if err != nil {
 		return "", err
 	}
+	reach := []byte{}
+	for _, d := range g.Terms.Destinations {
+		reach = append(append(reach, d...), ' ')
+	}
 	token = tokenPrefix + rand.Text()
 	hash := sha256.Sum256([]byte(token))
-	_, err = tx.Exec(ctx, insertGrant, g.ID, hash[:], g.Family, g.Site, strings.Join(g.lineage, " "), g.Task, string(terms), g.Budget, g.Created, g.Expires)
+	_, err = tx.Exec(ctx, insertGrant, g.ID, hash[:], g.Family, g.Site, strings.Join(g.lineage, " "), g.Task, string(terms), reach, g.Budget, g.Created, g.Expires)
 	return token, err
 }
 

@@ -100,7 +100,8 @@ func (k *desk) scribble(g Grant, id string) (invoiceHash string) {
 	k.expect(policy.DeniedInstruction, g, "nothing", object{"a": "quoted argument"})
 	k.propose(g, policy.ProposeReply, object{"id": id, "text": "quoted\ndraft"})
 	k.mail(g, "quoted mail")
-	for _, text := range []string{"quoted reason", "quoted argument", "quoted\ndraft", "quoted mail", "12 chairs"} {
+	k.expect(policy.Allowed, g, policy.Delegate, object{"destinations": []string{"quoted.address@example.com"}})
+	for _, text := range []string{"quoted reason", "quoted argument", "quoted\ndraft", "quoted mail", "quoted.address", "12 chairs"} {
 		if !strings.Contains(k.texts(), text) {
 			k.t.Fatalf("EachText lacks %q", text)
 		}
@@ -156,7 +157,7 @@ func TestErasureAndRetention(t *testing.T) {
 
 		g = k.issue(Request{})
 		k.scribble(g, k.receive("Kept."))
-		if sweepAfter(month) == "" || sweepAfter(2*time.Hour) != "" || len(k.history(g).Calls) != 6 {
+		if sweepAfter(month) == "" || sweepAfter(2*time.Hour) != "" || len(k.history(g).Calls) != 7 {
 			t.Error("texts must go when retention ends, and the record must stay")
 		}
 		sweepAfter(historyKept)

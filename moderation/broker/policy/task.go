@@ -34,11 +34,12 @@ const (
 
 // Terms are what a grant permits. They are fixed when it is issued.
 type Terms struct {
-	Tools        []string `json:"tools"`
-	States       []string `json:"states"`               // of the submissions in scope
-	Submission   string   `json:"submission,omitempty"` // the only one in scope, if set
-	Originals    bool     `json:"originals,omitempty"`  // envelopes carry the escaped originals
-	Destinations Patterns `json:"destinations,omitempty"`
+	Tools      []string `json:"tools"`
+	States     []string `json:"states"`               // of the submissions in scope
+	Submission string   `json:"submission,omitempty"` // the only one in scope, if set
+	Originals  bool     `json:"originals,omitempty"`  // envelopes carry the escaped originals
+	// Destinations never marshal: in a derived grant an assistant chose their words.
+	Destinations Patterns `json:"-"`
 }
 
 // Covers reports whether a submission of the grant's site is in scope.
