@@ -20,7 +20,6 @@ type Draft struct {
 	Site, Parent, Lang string
 	Page, Name, Text   reader.Text
 	honeypot           bool
-	trial              string // a valid pass of a self-test
 }
 
 // form has every field that a client can set. Others are ignored.

@@ -7,8 +7,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/netip"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -28,10 +26,6 @@ import (
 const (
 	// MaxName is the most characters in a name.
 	MaxName = 40
-
-	// floodLimit is how many requests a minute one fingerprint may make beyond
-	// its quota, counting those that are refused.
-	floodLimit = 300
 
 	// fullBuckets is how many spent quotas a process remembers.
 	fullBuckets = 20_000
@@ -94,18 +88,13 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 	return g, g.forgetProxy(ctx)
 }
 
-// accept takes one post. Its checks run from the cheapest to the dearest, and a
-// client that is over a limit reaches neither the detectors nor the database.
-func (g *Gate) accept(s *site.Site, client web.Client, draft Draft) outcome {
-	p := g.identify(s, client, draft)
-	flooding := g.flood.Allow(strconv.FormatInt(int64(p.arrival.Fingerprint), 36))
+// accept takes one post. A sender whose quota is known to be spent reaches
+// neither the detectors nor the database.
+func (g *Gate) accept(s *site.Site, from sender, draft Draft) outcome {
+	p := g.identify(s, from, draft)
 	if result, settled := settle(p, db.At(g.Now()), g.knownFull); settled {
 		return result
 	}
-	if problem, ok := errors.AsType[*web.Problem](flooding); ok {
-		return outcome{refusal: problem}
-	}
-
 	g.inspect(p, s, draft)
 	if p.broken == nil {
 		return g.commit(p)
@@ -118,28 +107,20 @@ func (g *Gate) accept(s *site.Site, client web.Client, draft Draft) outcome {
 	return outcome{refusal: p.broken}
 }
 
-// identify works out who sent the post, to which page, and whether it is a repeat.
-func (g *Gate) identify(s *site.Site, client web.Client, draft Draft) *post {
-	sender := g.prints.ofNetwork(client.Network())
-	if draft.trial != "" {
-		sender, client = moderation.Fingerprint(g.prints.hash(0, draft.trial)), web.Client{Shared: true}
-	}
+// identify works out the post's quota buckets, its page, and the digest that marks a repeat.
+func (g *Gate) identify(s *site.Site, from sender, draft Draft) *post {
 	p := &post{
 		arrival: moderation.Arrival{
-			Site: s.Name, Parent: moderation.ID(draft.Parent), Fingerprint: sender, Shared: client.Shared,
-			OriginalPage: draft.Page, OriginalName: draft.Name, Original: draft.Text, Trial: draft.trial != "",
+			Site: s.Name, Parent: moderation.ID(draft.Parent), Fingerprint: from.fingerprint, Shared: from.Shared, Trial: from.trial,
+			OriginalPage: draft.Page, OriginalName: draft.Name, Original: draft.Text,
 		},
-		buckets: []bucket{{g.prints.hash(int64(sender), s.Name), s.Limits.PostsPerHour}},
-	}
-	if client.Address.Is6() {
-		wide := g.prints.ofNetwork(netip.PrefixFrom(client.Address, wideBits).Masked())
-		p.buckets = append(p.buckets, bucket{g.prints.hash(int64(wide), s.Name), wideFactor * s.Limits.PostsPerHour})
+		buckets: g.bucketsOf(from, s),
 	}
 	var err error
 	if p.arrival.Page, err = page.Parse(draft.Page.Reveal(), s.PageKeys); err != nil {
 		p.broken = errPage
 	}
-	p.digest = g.prints.hash(int64(sender), s.Name, p.arrival.Page.Reveal(), draft.Parent, draft.Name.Reveal(), draft.Text.Reveal())
+	p.digest = g.prints.hash(int64(from.fingerprint), s.Name, p.arrival.Page.Reveal(), draft.Parent, draft.Name.Reveal(), draft.Text.Reveal())
 	return p
 }
 
@@ -173,11 +154,16 @@ func (g *Gate) inspect(p *post, s *site.Site, draft Draft) {
 		p.broken = brokenRule("text", err, textLimits)
 	}
 	p.arrival.Text, p.arrival.Links = reader.New(text.Text), text.Links
-	p.arrival.Signals = g.Detect(detect.Post{
+	inspected := detect.Post{
 		Text:     detect.Field{Original: draft.Text.Reveal(), Cleaned: text},
 		Name:     detect.Field{Original: draft.Name.Reveal(), Cleaned: name},
 		Page:     draft.Page.Reveal(),
 		Honeypot: draft.honeypot,
 		Staff:    g.Staff(),
-	})
+	}
+	p.arrival.Signals = g.Detect(inspected)
+	if p.arrival.Signals.Attempt() {
+		inspected.Page = strings.Replace(inspected.Page, p.arrival.Page.Reveal(), "/", 1)
+		p.arrival.FromPage = p.arrival.Signals &^ g.Detect(inspected)
+	}
 }

@@ -30,6 +30,11 @@ func (g *Gate) submit(c *fiber.Ctx) error {
 	if !g.allowOrigin(c, origin) {
 		return g.count(g.Sites.Default(), errOrigin)
 	}
+	from := g.senderOf(c)
+	flooding := g.guard(from)
+	if flooding != nil && web.WantsJSON(c) { // only a browser's body is worth reading, for its draft
+		return g.count(g.Sites.Default(), flooding).Send(c)
+	}
 	draft, err := decode(c.Get(fiber.HeaderContentType), c.BodyRaw())
 	if problem, ok := errors.AsType[*web.Problem](err); ok {
 		return g.count(g.Sites.Default(), problem)
@@ -41,13 +46,11 @@ func (g *Gate) submit(c *fiber.Ctx) error {
 	if origin != "" && !s.Allows(origin) && !g.Base.Owns(origin) {
 		return g.count(s, errOrigin)
 	}
-	client := g.Proxies.Client(c)
-	if client.Unlisted {
-		g.noteProxy(c.UserContext())
+	result := outcome{refusal: flooding}
+	if flooding == nil {
+		result = g.accept(s, from, draft)
 	}
-	draft.trial = g.trials.check(c.Get(TrialHeader))
-	result := g.accept(s, client, draft)
-	if result.refusal != nil && draft.trial == "" {
+	if result.refusal != nil && !from.trial {
 		g.Store.CountRefusal(s.Name, result.refusal.Code)
 	}
 	return g.answer(c, draft, result)

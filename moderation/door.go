@@ -35,6 +35,7 @@ type Arrival struct {
 	Fingerprint Fingerprint
 	Shared      bool // the address stands for many people, so it is never blocked
 	Signals     detect.Signals
+	FromPage    detect.Signals // those of them that only the canonical page raised
 	Links       int
 	Refusal     string // the rule that turned it away, or ""
 
@@ -148,7 +149,7 @@ func (d *Door) Admit(a *Arrival) (Receipt, error) {
 		d.events = append(d.events, notify.Event{At: a.At, Kind: notify.QueueFull, Site: a.Site})
 		return "", ErrQueueFull
 	}
-	sh := shelfFor(Pending, a.Signals)
+	sh := shelfFor(Pending, signalsOf(a, thread))
 	if !a.Shared && d.blocked[sender{a.Site, a.Fingerprint}] {
 		sh = shelfBlocked
 	}
@@ -168,9 +169,22 @@ func (d *Door) takeRoom(site string) bool {
 	return room > 0 || d.store.options.MaxPending == 0
 }
 
+// signalsOf adds what the store knows. Once a moderator has published on a page, its
+// address is taken for the owner's, who may well write about prompt injection.
+func signalsOf(a *Arrival, thread ThreadInfo) detect.Signals {
+	if thread.Comments == 0 {
+		return a.Signals | detect.NewPage
+	}
+	return a.Signals &^ a.FromPage
+}
+
 // Keep stores a refused attempt as evidence. It does no I/O.
 func (d *Door) Keep(a *Arrival) {
-	d.add(a, d.threadOf(a), shelfRefused, 0, cmp.Or(a.Refusal, "refused"))
+	thread := d.threadOf(a)
+	if a.Signals.Attempt() && !signalsOf(a, thread).Attempt() {
+		return
+	}
+	d.add(a, thread, shelfRefused, 0, cmp.Or(a.Refusal, "refused"))
 	if !a.Trial {
 		d.refused = append(d.refused, sender{a.Site, a.Fingerprint})
 	}
@@ -182,10 +196,7 @@ const insertArrivals = `
 	VALUES ...`
 
 func (d *Door) add(a *Arrival, thread ThreadInfo, sh shelf, parentSeq int64, refusal string) int64 {
-	signals := a.Signals
-	if thread.Comments == 0 {
-		signals |= detect.NewPage
-	}
+	signals := signalsOf(a, thread)
 	seq := d.store.clock.next(a.At)
 	d.rows = append(d.rows, []any{
 		seq, a.Site, int64(sh), int64(thread.Key), int64(a.Fingerprint), int64(signals), parentSeq, cmp.Or(d.parents[parentSeq].root, seq),
