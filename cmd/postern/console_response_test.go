@@ -83,7 +83,9 @@ func TestThreadsAreLockedMovedAndMerged(t *testing.T) {
 		g.arrive(fields{"text": "On the old page.", "page": "/old"}, fields{"text": "Written elsewhere.", "page": "/other"})
 		ana := g.signIn(account.Moderator)
 		ana.see("/").card("old page").press("Approve").card("elsewhere").press("Approve")
-		code := func(page string) string { return g.post(stranger(), fields{"text": "More.", "page": page}).field("code") }
+		code := func(page string) string {
+			return g.post(stranger(), fields{"text": "More.", "page": page}).field("code")
+		}
 
 		ana.see("/threads").find("section", "not listed").press("Lock", "page", "https://blog.example/quiet/index.html").says("Locked")
 		if got := code("/quiet/"); got != "thread_locked" {
