@@ -47,9 +47,9 @@ func (g *gateway) signInAs(name string, role account.Role, sites ...string) *sta
 
 func (s *staff) cookie() string { return console.SessionCookie + "=" + s.session }
 
-func (s *staff) get(path string, headers ...string) reply {
+func (s *staff) get(path string) reply {
 	s.g.t.Helper()
-	return s.g.get(console.Root+path, append([]string{"Cookie", s.cookie()}, headers...)...)
+	return s.g.get(console.Root+path, "Cookie", s.cookie())
 }
 
 // post sends a form as the console's own page would. The form may be nil.
