@@ -97,16 +97,13 @@ func chooseEncoding(accepted []byte) (best int) {
 	return best
 }
 
-// large is the size from which speed matters more than the last few percent.
-const large = 1 << 20
-
 func compress(body []byte, coding string) []byte {
 	var (
 		out   bytes.Buffer
 		w     io.WriteCloser
 		level = 6
 	)
-	if len(body) > large {
+	if len(body) > large { // speed matters more than the last few percent
 		level = 3
 	}
 	switch coding {

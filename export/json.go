@@ -48,7 +48,7 @@ type content struct {
 
 func (s *Snapshot) record(e *catalog.Entry, twin string) record {
 	r := record{
-		ID: e.ID, Kind: e.Kind, Title: e.Title, Summary: cmp.Or(e.Summary, e.Excerpt), Section: cmp.Or(e.Section, "Pages"),
+		ID: e.ID, Kind: e.Kind, Title: e.Title, Summary: cmp.Or(e.Summary, e.Excerpt), Section: cmp.Or(e.Section, catalog.TopSection),
 		Path: e.Path, MarkdownURL: s.link(twin), Language: cmp.Or(e.Language, s.language),
 		Published: timestamp(e.Published), Updated: timestamp(e.Updated),
 		provenance: provenance{Origin: e.Origin, AuthorRole: e.Role, ContentSHA256: digest([]byte(e.Body))},

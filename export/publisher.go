@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -61,9 +62,21 @@ func (p *Publisher) Prepare(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-p.changed:
-			p.current.Load().index()
+			p.settle()
 		}
 	}
+}
+
+// settle builds the present snapshot's index. Around a large one it returns the
+// snapshot before and the scraps to the system; left to itself, the collector would
+// let a few edits triple the heap.
+func (p *Publisher) settle() {
+	s := p.current.Load()
+	if s.size() > large {
+		debug.FreeOSMemory()
+		defer debug.FreeOSMemory()
+	}
+	s.index()
 }
 
 // Publishers is every site's Publisher, the default site's first.

@@ -36,6 +36,8 @@ const (
 	plainText    = "text/plain; charset=utf-8"
 	markdownText = "text/markdown; charset=utf-8"
 
+	large = 4 << 20 // bytes
+
 	defaultSummary = "Pages and editor's notes by this site's owner and staff."
 )
 

@@ -41,10 +41,19 @@ func Of(entries []*Entry) *Catalog {
 	return c
 }
 
+// TopSection is the heading of the pages that have no section. It comes first.
+const TopSection = "Pages"
+
 func readingOrder(a, b *Entry) int {
+	section := func(e *Entry) string {
+		if e.Section == TopSection {
+			return ""
+		}
+		return e.Section
+	}
 	return cmp.Or(
 		cmp.Compare(b.Kind, a.Kind),
-		strings.Compare(a.Section, b.Section),
+		strings.Compare(section(a), section(b)),
 		cmp.Compare(cmp.Or(a.Weight, math.MaxInt64), cmp.Or(b.Weight, math.MaxInt64)),
 		cmp.Compare(b.Published, a.Published),
 		strings.Compare(a.Path, b.Path),

@@ -34,7 +34,7 @@ type field struct {
 var pathField = field{Name: "path", Label: "Address", Hint: "The page’s path on your site, as in /guides/install/.", Required: true, most: 500}
 
 var forms = []form{
-	{catalog.Note, "editor’s note", "What readers’ feedback taught you about a page, in your own words. Agents get it with the page.", console.Moderator, []field{
+	{catalog.Note, "editor’s note", "What readers’ feedback taught you about a page, in your own words, for agents.", console.Moderator, []field{
 		pathField,
 		{Name: "body", Label: "Note", Hint: "Markdown. Text that repeats a comment or an assistant’s draft is refused.", Required: true, Rows: 10, most: 5000},
 	}},
@@ -131,7 +131,9 @@ func (d desk) path(address string) (string, bool) {
 func (f form) text(d draft) string {
 	var values []string
 	for _, field := range f.Fields {
-		values = append(values, d[field.Name])
+		if d[field.Name] != "" {
+			values = append(values, d[field.Name])
+		}
 	}
 	return strings.Join(values, "\n")
 }
