@@ -23,8 +23,8 @@ import (
 )
 
 // boundaryFlags give two sites, and links that stay the same when a restart changes the port.
-func boundaryFlags(t *testing.T) []string {
-	return []string{"--public-url", "https://comments.example", "--config", writeFile(t, "postern.toml", "[[site]]\nname = \"shop\"\n")}
+func boundaryFlags(t *testing.T, tables string) []string {
+	return []string{"--public-url", "https://comments.example", "--config", writeFile(t, "postern.toml", tables+"[[site]]\nname = \"shop\"\n")}
 }
 
 // stockCatalog gives each site a page, and waits until it is served.
@@ -156,7 +156,7 @@ func (r *readers) act() {
 func TestReaderActivityLeavesEveryExportIdentical(t *testing.T) {
 	t.Parallel()
 	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
-		flags := boundaryFlags(t)
+		flags := boundaryFlags(t, "")
 		r := &readers{gateway: startGateway(t, store, nil, flags...), random: rand.New(rand.NewPCG(1, 2)), receipts: []string{"none"}}
 		r.stockCatalog()
 		before := r.agentView("comment")

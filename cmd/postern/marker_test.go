@@ -21,6 +21,7 @@ import (
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
 	"postern/moderation"
+	"postern/moderation/broker/demo"
 )
 
 // marker is one word that cleaning, case folding and every escape leave whole.
@@ -44,7 +45,9 @@ func startJourney(t *testing.T, store db.Options, adjust func(*installation)) *j
 		fmt.Fprintf(j.alerts, "%s\n", dump)
 	}))
 	t.Cleanup(receiver.Close)
-	j.gateway = startGateway(t, store, adjust, append(boundaryFlags(t), "--alert-interval", "1s", "--alert-digest", "1s",
+	office := httptest.NewServer(demo.NewOffice())
+	t.Cleanup(office.Close)
+	j.gateway = startGateway(t, store, adjust, append(boundaryFlags(t, demo.Settings(office.URL)), "--alert-interval", "1s", "--alert-digest", "1s",
 		"--webhook-url", receiver.URL+"/webhook", "--webhook-secret", alertSecret, "--slack-url", receiver.URL+"/slack", "--ntfy-url", receiver.URL+"/ntfy")...)
 	j.stockCatalog()
 	j.admin = j.signIn(account.Admin)
@@ -179,8 +182,15 @@ func (j *journey) useAssistant() {
 		proposal := answering.expect("", "propose_reply", fields{"id": id, "text": "Thanks, " + marker}).Field("proposal")
 		j.admin.follow(j.admin.see("/proposals/" + proposal).submit(verdict))
 	}
+	support := j.assistantFor("support")
+	support.expect("", "read_submission", fields{"id": j.plant(marker).ID})
+	support.expect("", "delegate", fields{"destinations": []string{marker + "@example.com"}})
+	support.expect("denied_untrusted_instruction", "office_send_mail", fields{"to": marker + "@outside.example", "body": marker})
+	mail := support.expect("", "office_send_mail", fields{"to": marker + "@example.com", "body": marker}).Field("proposal")
+	j.admin.follow(j.admin.see("/proposals/" + mail).submit("Approve"))
 	for line := range strings.Lines(j.cli("grant", "list", "--json")) {
 		j.command("grant", "show", reply{body: line}.field("id"))
+		j.command("grant", "show", "--json", reply{body: line}.field("id"))
 	}
 	j.command("trace", s.SHA256)
 	j.command("trace", "--json", s.SHA256)
