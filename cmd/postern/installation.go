@@ -25,6 +25,5 @@ func open(ctx context.Context, settings *config.Settings, std *stdio, patience t
 	if err != nil {
 		return nil, err
 	}
-	log := slog.New(slog.NewTextHandler(std.err, nil))
-	return &installation{settings: settings, db: d, log: log, now: time.Now, detect: detect.Run}, nil
+	return &installation{settings: settings, db: d, log: settings.Logger(std.err), now: time.Now, detect: detect.Run}, nil
 }

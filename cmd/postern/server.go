@@ -19,12 +19,14 @@ const shutdownGrace = 15 * time.Second
 type server struct {
 	*installation
 	app     *fiber.App
+	http    *web.Server // set by serve
 	workers []func(context.Context)
 	// welcome is printed once the server listens.
 	welcome []string
 	// failed takes the error that ends serve.
 	failed chan error
 
+	operationParts
 	moderationParts
 	consoleParts
 	exportParts
@@ -32,7 +34,8 @@ type server struct {
 }
 
 func newServer(ctx context.Context, in *installation) (*server, error) {
-	s := &server{installation: in, app: web.NewApp(in.settings.Base, in.log), failed: make(chan error, 1)}
+	s := &server{installation: in, failed: make(chan error, 1)}
+	s.app = web.NewApp(in.settings.Base, in.log, s.observers()...)
 	for _, mount := range []func(context.Context) error{
 		s.mountRestore,
 		s.mountOperations,
@@ -68,13 +71,23 @@ func (s *server) every(interval time.Duration, name string, job func(context.Con
 				return
 			case <-time.After(interval):
 			}
-			err := job(ctx)
+			err := unpanicked(func() error { return job(ctx) })
 			if err != nil && !failing && ctx.Err() == nil {
 				s.log.Error("background job failed", "job", name, "error", err)
 			}
 			failing = err != nil
 		}
 	})
+}
+
+// unpanicked runs work. A panic becomes an error, since the runtime would print its value.
+func unpanicked(work func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = web.Panicked(value)
+		}
+	}()
+	return work()
 }
 
 // fail makes serve return err, so that a supervisor starts a new process.
@@ -87,26 +100,32 @@ func (s *server) fail(err error) {
 
 // serve answers on the listener until ctx ends, then finishes what it accepted.
 func (s *server) serve(ctx context.Context, listener net.Listener) error {
+	s.http = web.NewServer(s.app, listener)
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	defer stopWork()
 	for _, work := range s.workers {
-		workers.Go(func() { work(working) })
+		workers.Go(func() {
+			if err := unpanicked(func() error { work(working); return nil }); err != nil {
+				s.fail(err)
+			}
+		})
 	}
 
 	stopped := make(chan error, 1)
-	go func() { stopped <- s.app.Listener(listener) }()
+	go func() { stopped <- s.http.Serve() }()
 	select {
 	case err := <-stopped:
 		return err
 	case err := <-s.failed:
-		_ = s.app.ShutdownWithTimeout(time.Second)
+		_ = s.http.Stop(time.Second)
 		return err
 	case <-ctx.Done():
 	}
-	err := s.app.ShutdownWithTimeout(shutdownGrace)
-	_ = listener.Close() // in case Fiber had not taken it yet
+	s.draining.Store(true)
+	time.Sleep(s.settings.Drain)
+	err := s.http.Stop(shutdownGrace)
 	if errors.Is(err, context.DeadlineExceeded) {
 		s.log.Warn("stopped with connections still open")
 		return nil

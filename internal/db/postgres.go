@@ -5,9 +5,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"net"
+	"fmt"
 	"net/url"
-	"os"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -16,7 +15,10 @@ import (
 
 const postgresConnections = 12
 
-type postgres struct{ db *sqlx.DB }
+type postgres struct {
+	db   *sqlx.DB
+	link *link
+}
 
 func openPostgres(ctx context.Context, options Options) (engine, error) {
 	config, err := pq.NewConfig(options.URL)
@@ -33,11 +35,15 @@ func openPostgres(ctx context.Context, options Options) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &postgres{sqlx.NewDb(sql.OpenDB(connector), "postgres")}
-	connector.Dialer(impatientDialer{patience: patience, onSilence: p.dropIdle})
+	p := &postgres{link: &link{Connector: connector}}
+	p.db = sqlx.NewDb(sql.OpenDB(p.link), "postgres")
+	connector.Dialer(impatientDialer{patience: patience, onSilence: func() { p.link.doubt(p.dropIdle) }})
 	p.db.SetMaxOpenConns(postgresConnections)
 	p.db.SetMaxIdleConns(postgresConnections)
 	if err := p.db.PingContext(ctx); err != nil {
+		if errors.Is(err, pq.ErrSSLNotSupported) {
+			err = fmt.Errorf("%w; on a link that you trust, add ?sslmode=disable to --database-url", err)
+		}
 		return nil, errors.Join(err, p.db.Close())
 	}
 	return p, nil
@@ -115,46 +121,3 @@ func (tx postgresTx) lock(ctx context.Context, sorted []int64) error {
 }
 
 func arrayList(list any) any { return pq.Array(list) }
-
-// impatientDialer puts a deadline on every read and write, because lib/pq
-// ignores a context while it waits on a silent link.
-type impatientDialer struct {
-	patience  time.Duration
-	onSilence func()
-}
-
-func (d impatientDialer) Dial(network, address string) (net.Conn, error) {
-	return d.DialTimeout(network, address, d.patience)
-}
-
-func (d impatientDialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
-	conn, err := net.DialTimeout(network, address, timeout)
-	if err != nil {
-		return nil, err
-	}
-	return impatientConn{conn, d}, nil
-}
-
-type impatientConn struct {
-	net.Conn
-	impatientDialer
-}
-
-func (c impatientConn) Read(p []byte) (int, error) {
-	if err := c.SetReadDeadline(time.Now().Add(c.patience)); err != nil {
-		return 0, err
-	}
-	n, err := c.Conn.Read(p)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		_ = c.Close() // the rollback that follows must not wait again
-		go c.onSilence()
-	}
-	return n, err
-}
-
-func (c impatientConn) Write(p []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(c.patience)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Write(p)
-}

@@ -19,6 +19,7 @@ const (
 	// MaxBody is the largest request body.
 	MaxBody = 64 << 10
 
+	readBuffer   = 16 << 10 // and so the most that headers may take
 	readTimeout  = 10 * time.Second
 	writeTimeout = time.Minute
 	idleTimeout  = 75 * time.Second // longer than proxies keep an idle upstream link
@@ -29,10 +30,10 @@ const (
 //
 // Strings from a request are valid only until its handler returns. Give database
 // calls c.UserContext(): c.Context() is cancelled as soon as shutdown begins.
-func NewApp(base Base, log *slog.Logger) *fiber.App {
+func NewApp(base Base, log *slog.Logger, observe ...Observer) *fiber.App {
 	app := fiber.New(fiber.Config{
 		BodyLimit:                    MaxBody,
-		ReadBufferSize:               16 << 10,
+		ReadBufferSize:               readBuffer,
 		ReadTimeout:                  readTimeout,
 		WriteTimeout:                 writeTimeout,
 		IdleTimeout:                  idleTimeout,
@@ -40,10 +41,16 @@ func NewApp(base Base, log *slog.Logger) *fiber.App {
 		DisablePreParseMultipartForm: true,
 		DisableStartupMessage:        true,
 		EnableTrustedProxyCheck:      true, // with none listed, Fiber believes no forwarded header
-		ErrorHandler:                 func(c *fiber.Ctx, err error) error { return AsProblem(c, log, err).Send(c) },
+		ErrorHandler: func(c *fiber.Ctx, err error) error {
+			defer observers(observe).tell(c, err)
+			return AsProblem(c, log, err).Send(c)
+		},
 	})
 	app.Server().SecureErrorLogMessage = true
 	app.Server().CloseOnShutdown = true
+	if len(observe) > 0 {
+		app.Use(observers(observe).watch)
+	}
 	prefix := []byte(base.Path("/"))
 	app.Use(func(c *fiber.Ctx) (err error) {
 		defer func() {

@@ -44,6 +44,9 @@ func (b Base) Owns(origin string) bool { return slices.Contains(b.origins, origi
 // Secure reports whether visitors arrive over HTTPS.
 func (b Base) Secure() bool { return b.url.Scheme == "https" }
 
+// Local reports whether only this machine can follow the links.
+func (b Base) Local() bool { return Loopback(b.url.Hostname()) }
+
 // Loopback reports whether a host name or address means this machine only.
 func Loopback(host string) bool {
 	address, err := netip.ParseAddr(host)

@@ -69,7 +69,7 @@ func AsProblem(c *fiber.Ctx, log *slog.Logger, err error) *Problem {
 		}
 		return ErrMalformed
 	}
-	log.Error("request failed", "route", c.Route().Path, "error", err)
+	log.Error("request failed", "id", c.Context().ID(), "route", c.Route().Path, "error", err)
 	if db.Failed(err) {
 		return ErrUnavailable
 	}
@@ -81,6 +81,7 @@ func (p *Problem) Seconds() int { return int((p.RetryAfter + time.Second - 1) / 
 
 // Head sets the status and headers, for a caller that writes its own page.
 func (p *Problem) Head(c *fiber.Ctx) {
+	c.Locals(refusalKey{}, p)
 	c.Status(p.Status).Set(fiber.HeaderCacheControl, "no-store")
 	if p.RetryAfter > 0 {
 		c.Set(fiber.HeaderRetryAfter, strconv.Itoa(p.Seconds()))
