@@ -130,7 +130,7 @@ func TestFaultCrowdsStayWithinTheMemoryCap(t *testing.T) {
 		peak := p.peakMiB()
 		t.Logf("peak %d MiB after %s", peak, what)
 		if peak > memoryCapMiB {
-			t.Fatalf("that is over %d MiB", memoryCapMiB)
+			t.Errorf("that is over %d MiB", memoryCapMiB)
 		}
 	}
 	head := "POST /submit HTTP/1.1\r\nHost: postern\r\nContent-Type: application/json\r\nCookie: " + strings.Repeat("a", 15_000)

@@ -59,7 +59,7 @@ func (l *load) stop() {
 
 // insist repeats a request while the server or its store is away.
 func (l *load) insist(request func() (reply, error)) (r reply, answered bool) {
-	for ; ; time.Sleep(10 * time.Millisecond) {
+	for pause := 10 * time.Millisecond; ; pause = min(pause*5/4, time.Second) { // or the flood guard would step in
 		r, err := request()
 		if err == nil && r.status != http.StatusServiceUnavailable && r.status != http.StatusBadGateway {
 			return r, true
@@ -70,6 +70,7 @@ func (l *load) insist(request func() (reply, error)) (r reply, answered bool) {
 		if l.over.Load() {
 			return r, false
 		}
+		time.Sleep(pause)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,9 +15,14 @@ import (
 // These bound the memory that clients can tie up. An open connection takes about
 // 40 KiB, and as much again as its largest request.
 const (
-	maxConnections = 3000
+	maxConnections = 2500
 	smallRequest   = 4 << 10
-	maxHeld        = 16 << 20 // by all requests, beyond smallRequest each
+	maxHeld        = 8 << 20 // by all requests, beyond smallRequest each
+
+	// In a crowd, memory counts for more than speed. The heap is then mostly
+	// buffers, and would grow to twice their size between collections.
+	crowd          = 768
+	crowdGCPercent = 25
 )
 
 // listener always takes a new connection. When short of room it closes those that
@@ -29,6 +35,7 @@ type listener struct {
 
 	mu    sync.Mutex
 	conns map[*conn]struct{}
+	relax func() // set during a crowd; restores the collector's pace
 }
 
 func newListener(inner net.Listener) *listener {
@@ -51,6 +58,10 @@ func (l *listener) Accept() (net.Conn, error) {
 	c.since.Store(time.Now().UnixNano())
 	l.mu.Lock()
 	l.conns[c] = struct{}{}
+	if len(l.conns) > crowd && l.relax == nil {
+		usual := debug.SetGCPercent(crowdGCPercent)
+		l.relax = func() { debug.SetGCPercent(usual) }
+	}
 	l.mu.Unlock()
 	if l.open.Add(1) > maxConnections {
 		l.shed(anyConn)
@@ -89,6 +100,10 @@ func (l *listener) forget(c *conn) {
 		delete(l.conns, c)
 		l.open.Add(-1)
 		l.held.Add(-c.held)
+	}
+	if len(l.conns) < crowd/8 && l.relax != nil {
+		l.relax()
+		l.relax = nil
 	}
 }
 

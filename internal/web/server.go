@@ -9,15 +9,8 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-const (
-	// linger is how long a kept-alive connection has to bring one more request.
-	linger = 500 * time.Millisecond
-
-	// An idle connection keeps the buffer of its largest answer, so in a crowd a
-	// large answer ends the connection.
-	crowd       = 512
-	largeAnswer = 16 << 10
-)
+// linger is how long a kept-alive connection has to bring one more request.
+const linger = 500 * time.Millisecond
 
 // Server runs an app on one listener, in bounded memory.
 type Server struct {
@@ -29,11 +22,19 @@ type Server struct {
 // NewServer takes over the listener.
 func NewServer(app *fiber.App, on net.Listener) *Server {
 	s := &Server{app: app, listener: newListener(on)}
+	// fasthttp would hand the buffer of a large body on to the next connection.
+	fasthttp.SetBodySizePoolLimit(smallRequest, -1)
 	handle := app.Server().Handler
 	app.Server().Handler = func(c *fasthttp.RequestCtx) {
 		handle(c)
-		if s.stopping.Load() || s.listener.open.Load() > crowd && !c.IsBodyStream() && len(c.Response.Body()) > largeAnswer {
+		if s.stopping.Load() {
 			c.SetConnectionClose()
+		}
+		if s.listener.open.Load() > crowd && !c.IsBodyStream() { // leave it no buffers to sit on
+			c.Request.Header = fasthttp.RequestHeader{}
+			answer := c.Response.Body()
+			c.Response.ReleaseBody(smallRequest)
+			c.Response.SetBodyRaw(answer)
 		}
 	}
 	return s
