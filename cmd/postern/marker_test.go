@@ -11,6 +11,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -47,7 +48,8 @@ func startJourney(t *testing.T, store db.Options, adjust func(*installation)) *j
 	t.Cleanup(receiver.Close)
 	office := httptest.NewServer(demo.NewOffice())
 	t.Cleanup(office.Close)
-	j.gateway = startGateway(t, store, adjust, append(boundaryFlags(t, demo.Settings(office.URL)), "--alert-interval", "1s", "--alert-digest", "1s",
+	j.gateway = startGateway(t, store, adjust, append(boundaryFlags(t, demo.Settings(office.URL)),
+		"--metrics-listen", "127.0.0.1:0", "--access-log", "--log-level", "debug", "--alert-interval", "1s", "--alert-digest", "1s",
 		"--webhook-url", receiver.URL+"/webhook", "--webhook-secret", alertSecret, "--slack-url", receiver.URL+"/slack", "--ntfy-url", receiver.URL+"/ntfy")...)
 	j.stockCatalog()
 	j.admin = j.signIn(account.Admin)
@@ -223,6 +225,11 @@ func (j *journey) leaks() []string {
 	wantAll(j.t, j.alerts.String(), "/webhook", "/slack", "/ntfy", "flagged", "canary")
 	maps.Copy(j.output, j.agentView(marker, append(markedHeaders(), "Host", marker+".example")...))
 	j.output["the alerts"], j.output["the log"] = j.alerts.String(), j.logs.String()
+	metrics, err := send(http.MethodGet, regexp.MustCompile(`http://\S+/metrics`).FindString(strings.Join(j.welcome, " ")), "")
+	must(j.t, err)
+	j.output["the metrics"] = metrics.body
+	wantAll(j.t, metrics.body, "/submit", "rate_limited")
+	wantAll(j.t, j.logs.String(), "/submit", "rate_limited")
 	j.output["the audit log"] = j.admin.see("/audit").text() + j.dump("audit")
 	wantAll(j.t, j.output["the audit log"], "approve", "reject", "flag", "reply", "erase", "import", "purge")
 	return j.output.holdingMarker()
