@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -74,6 +75,21 @@ func TestDoctorOnSQLite(t *testing.T) {
 	g.signIn(account.Admin)
 	g.execute(`UPDATE audit SET actor = 'someone else'`)
 	wantFindings(t, g.flags, "audit chain")
+}
+
+func TestDoctorFindsADamagedFile(t *testing.T) {
+	t.Parallel()
+	store := dbtest.SQLite(t)
+	g := startGateway(t, store, nil)
+	g.post(stranger(), comment(1))
+	var offset int64
+	must(t, g.db.Get(t.Context(), &offset, `SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'quota'`))
+	g.stop()
+	file, err := os.OpenFile(filepath.Join(store.Dir, db.File), os.O_WRONLY, 0)
+	must(t, err)
+	_, err = file.WriteAt(make([]byte, 64), offset)
+	must(t, errors.Join(err, file.Close()))
+	wantAll(t, wantFindings(t, g.flags, "database"), "postern restore")
 }
 
 func TestDoctorFindsTheProxyMistake(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/valyala/fasthttp"
 )
 
 func TestAppRepeatsNothingFromARequest(t *testing.T) {
@@ -67,5 +68,22 @@ func TestLimiterRefusesWithAWaitAndStaysBounded(t *testing.T) {
 		if err := limiter.Allow(fmt.Sprint(i)); err != nil || limiter.opened > limiterKeys {
 			t.Fatalf("key %d: %v, with %d keys held", i, err, limiter.opened)
 		}
+	}
+}
+
+// BenchmarkRequest shows what an observer adds to the least of requests.
+func BenchmarkRequest(b *testing.B) {
+	for name, observe := range map[string][]Observer{"plain": nil, "observed": {func(Exchange) {}}} {
+		b.Run(name, func(b *testing.B) {
+			app := NewApp(NewBase(&url.URL{Scheme: "http", Host: "localhost"}), slog.New(slog.DiscardHandler), observe...)
+			app.Get("/ok", func(c *fiber.Ctx) error { return c.SendString("ok") })
+			handle := app.Handler()
+			var request fasthttp.RequestCtx
+			request.Request.SetRequestURI("/ok")
+			for b.Loop() {
+				request.Response.Reset()
+				handle(&request)
+			}
+		})
 	}
 }
