@@ -27,6 +27,7 @@ func TestEmbedInChromium(t *testing.T) {
 		"posting":            embedPosting,
 		"replies and links":  embedRepliesAndLinks,
 		"without storage":    embedWithoutStorage,
+		"third-party frame":  embedWithoutFrameStorage,
 		"without JavaScript": embedWithoutJavaScript,
 		"size":               embedSize,
 		"navigation":         embedNavigation,
@@ -132,6 +133,27 @@ func embedWithoutStorage(_ *testing.T, h *hostSite) {
 	h.frame().loaded()
 	h.frame().submit("a private word")
 	h.frame().reads("awaiting review")
+}
+
+// A browser that blocks third-party cookies denies the frame its storage, but not the page.
+func embedWithoutFrameStorage(_ *testing.T, h *hostSite) {
+	devtools(h, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: `if (parent !== window) for (const name of ["localStorage", "sessionStorage"]) Object.defineProperty(window, name, { get() { throw new Error("blocked") } })`,
+	})
+	frame := h.frame()
+	h.visit("/a", embedTag)
+	frame.loaded()
+	frame.write("half a thought")
+	h.top().await(`Object.values(sessionStorage)`, "half a thought")
+	h.run(chromedp.Reload())
+	frame.await(`$("#text").value`, "half a thought")
+
+	frame.do(`$("#send").click()`)
+	h.top().await(`Object.values(sessionStorage)`, "/receipt/")
+	h.run(chromedp.Reload())
+	frame.reads("awaiting review")
+	frame.await(`$("#text").value === ""`, "true")
+	h.top().await(`!document.documentElement.outerHTML.includes("thought")`, "true")
 }
 
 const ownersForm = `<form method="post" action="POSTERN/submit"><input type="hidden" name="page" value="/a/">

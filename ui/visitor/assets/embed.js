@@ -90,6 +90,12 @@
     }
     if (data.height) frame.style.height = data.height + "px";
     if (data.top >= 0) scrollBy(0, frame.getBoundingClientRect().top + data.top - 80);
+    // Blocking third-party cookies denies the frame its storage, so it borrows this tab's.
+    if (!data.key?.startsWith("postern ")) return;
+    try {
+      if ("keep" in data) sessionStorage.setItem(data.key, data.keep);
+      else frame.contentWindow?.postMessage({ kept: sessionStorage.getItem(data.key) }, origin);
+    } catch { /* blocked too */ }
   });
 
   addEventListener("DOMContentLoaded", sync);

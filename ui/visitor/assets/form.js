@@ -21,25 +21,40 @@ function improve(form) {
 
   const key = `postern ${site.value} ${page.value}`;
   /** @type {Record<string, number>} when each receipt's address was issued */
-  let receipts = {};
+  const receipts = {};
 
+  // Where the frame may store nothing, the loader does it for the life of the tab.
   function save() {
     const draft = { text: text.value, name: name.value, parent: parent.value, to: addressee.textContent, receipts };
+    const keep = draft.text || draft.name || Object.keys(receipts).length ? JSON.stringify(draft) : "";
     try {
-      if (draft.text || draft.name || Object.keys(receipts).length) localStorage.setItem(key, JSON.stringify(draft));
+      if (keep) localStorage.setItem(key, keep);
       else localStorage.removeItem(key);
-    } catch { /* storage is blocked or full */ }
+    } catch {
+      window.parent.postMessage({ key, keep }, "*");
+    }
   }
 
-  function restore() {
+  function recall() {
     try {
-      const kept = JSON.parse(localStorage.getItem(key) ?? "{}");
-      receipts = kept.receipts ?? {};
-      name.value ||= kept.name ?? "";
-      if (text.value || !kept.text) return;
+      restore(localStorage.getItem(key));
+    } catch {
+      addEventListener("message", ({ source, data }) => source === window.parent && data?.kept && restore(data.kept));
+      window.parent.postMessage({ key }, "*");
+    }
+  }
+
+  /** @param {string?} saved */
+  function restore(saved) {
+    const kept = JSON.parse(saved ?? "{}");
+    Object.assign(receipts, kept.receipts);
+    name.value ||= kept.name ?? "";
+    if (!text.value && kept.text) {
       text.value = kept.text;
       if (!parent.value) replyTo(kept.parent, kept.to);
-    } catch { /* storage is blocked */ }
+      count();
+    }
+    showReceipts();
   }
 
   function replyTo(id = "", to = "") {
@@ -162,9 +177,8 @@ function improve(form) {
     count();
   });
   form.addEventListener("input", save);
-  restore();
   count();
-  showReceipts();
+  recall();
 }
 
 if (byId("form")) improve(byId("form"));
