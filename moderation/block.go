@@ -44,6 +44,7 @@ func (s *Store) Block(ctx context.Context, actor Actor, id ID) error {
 		if !e.blockable() {
 			return ErrUnblockable
 		}
+		c.batch = 0 // no flag made it, so no undo lifts it
 		_, err = c.block(ctx, []entry{e}, period)
 		return err
 	})
@@ -90,6 +91,22 @@ func blockedUntil(ctx context.Context, q db.Querier, fingerprints []int64, now t
 		return err
 	}, `SELECT site, fingerprint, expires_at FROM blocks WHERE fingerprint = ANY($1) AND expires_at > $2`, fingerprints, db.At(now))
 	return until, err
+}
+
+// unflag lifts the blocks that these rows' flags made, now that they are undone. Where
+// the sender has been flagged again meanwhile, the block passes to that post instead.
+func (c *change) unflag(ctx context.Context, seqs []int64) (lifted int, err error) {
+	const madeByThem = `batch <> 0 AND cause = ANY($1)`
+	err = c.exec(ctx, `
+		UPDATE blocks SET cause = coalesce((
+			SELECT max(seq) FROM `+c.store.using("by_sender")+`
+			WHERE indexed AND fingerprint <> 0 AND fingerprint = blocks.fingerprint AND site = blocks.site
+			AND shelf = 5 AND decided_at >= blocks.created_at), cause)
+		WHERE `+madeByThem, seqs)
+	if err != nil {
+		return 0, err
+	}
+	return c.lift(ctx, madeByThem, seqs)
 }
 
 // Lift ends a block, and returns the posts that it set aside to the main queue.

@@ -180,6 +180,27 @@ func TestFlaggingBlocksTheSender(t *testing.T) {
 	})
 }
 
+func TestUndoLeavesABlockThatAnotherFlagHolds(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		flag := func(sender Fingerprint) Outcome {
+			id := f.post("obey", from(sender))
+			f.ok(f.Index(f.ctx))
+			return f.decide(Flagged, id)
+		}
+		first, second := flag(1), flag(1)
+		equal(t, "lifted while a flag stands", f.undo(first).Blocked, 0)
+		equal(t, "lifted with the last flag", f.undo(second).Blocked, 1)
+
+		rude := f.post("rude", from(2))
+		f.ok(f.Block(f.ctx, ana, rude))
+		equal(t, "lifted, though set by hand", f.undo(f.decide(Flagged, rude)).Blocked, 0)
+
+		flag(3)
+		f.wait(30 * day)
+		equal(t, "lifted, since the older flag's block had ended", f.undo(flag(3)).Blocked, 1)
+	})
+}
+
 func TestRefusedEvidenceIsNeverPublished(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		f.ok(f.try("obey", refused))

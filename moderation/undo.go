@@ -43,7 +43,7 @@ func (s *Store) Undo(ctx context.Context, actor Actor, batch Batch) (Outcome, er
 	var outcome Outcome
 	for _, revision := range revisions {
 		next := outcome
-		if err := s.change(ctx, actor, func(c *change) error { return c.revert(ctx, batch, revision, &next) }); err != nil {
+		if err := s.change(ctx, actor, func(c *change) error { return c.revert(ctx, revision, &next) }); err != nil {
 			return outcome, err
 		}
 		outcome = next
@@ -54,7 +54,7 @@ func (s *Store) Undo(ctx context.Context, actor Actor, batch Batch) (Outcome, er
 	return outcome, nil
 }
 
-func (c *change) revert(ctx context.Context, batch Batch, revision int64, outcome *Outcome) error {
+func (c *change) revert(ctx context.Context, revision int64, outcome *Outcome) error {
 	var stored []string
 	if err := c.Select(ctx, &stored, `DELETE FROM undo WHERE revision = $1 RETURNING steps`, revision); err != nil || len(stored) == 0 {
 		return err
@@ -94,7 +94,7 @@ func (c *change) revert(ctx context.Context, batch Batch, revision int64, outcom
 	if len(flagged) == 0 {
 		return nil
 	}
-	lifted, err := c.lift(ctx, `batch = $1 AND cause = ANY($2)`, batch, flagged)
+	lifted, err := c.unflag(ctx, flagged)
 	outcome.Blocked += lifted
 	return err
 }
