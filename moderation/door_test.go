@@ -137,6 +137,26 @@ func TestReceiptTellsNothingOfAVerdictOrABlock(t *testing.T) {
 	})
 }
 
+// Only the ordinary one of these is swept, which its author must not be able to tell.
+func TestReceiptsEndAlikeWhateverIsKept(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		ordinary, attempt, flagged, published := f.receipt("a"), f.receipt("b", raising(detect.Instruction)), f.receipt("c"), f.receipt("d")
+		f.decide(Rejected, f.IDOf(ordinary), f.IDOf(attempt))
+		f.decide(Flagged, f.IDOf(flagged))
+		f.decide(Approved, f.IDOf(published))
+		f.wait(31 * day)
+		_, err := f.Sweep(f.ctx)
+		f.ok(err)
+		for _, receipt := range []Receipt{ordinary, attempt, flagged} {
+			_, err := f.Receipt(f.ctx, receipt, 0)
+			f.fails(err, ErrNotFound)
+		}
+		stub, err := f.Receipt(f.ctx, published, 0)
+		f.ok(err)
+		equal(t, "status", stub.Status, Published)
+	})
+}
+
 func TestWithdrawalIsFinalAndKeepsEvidence(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		receipt := f.receipt("oops")

@@ -43,6 +43,11 @@ func (s *Store) Receipt(ctx context.Context, receipt Receipt, viewer Fingerprint
 	if err != nil {
 		return Stub{}, err
 	}
+	// Rejected posts are swept while evidence stays, so all their receipts end together.
+	age, life := s.options.Now().Sub(sub.Created), s.options.Keep.Rejected
+	if sub.State != Approved && life != 0 && age >= life {
+		return Stub{}, ErrNotFound
+	}
 	stub := Stub{Site: sub.Site, Status: Waiting, Created: sub.Created}
 	switch {
 	case sub.Withdrawn:
@@ -50,7 +55,7 @@ func (s *Store) Receipt(ctx context.Context, receipt Receipt, viewer Fingerprint
 	case sub.State == Approved:
 		stub.Status, stub.ID = Published, sub.ID
 	}
-	if viewer != 0 && viewer == sub.Fingerprint && s.options.Now().Sub(sub.Created) < receiptWindow {
+	if viewer != 0 && viewer == sub.Fingerprint && age < receiptWindow {
 		stub.Own, stub.Page, stub.Name, stub.Text, stub.Links = true, sub.Page, sub.Name, sub.Text, sub.Links
 	}
 	return stub, nil
