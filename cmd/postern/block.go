@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -39,15 +38,14 @@ func (c *blockList) Run(ctx context.Context, in *installation, std *stdio) error
 		return err
 	}
 	return eachBlock(ctx, store, func(b moderation.Block) error {
-		if c.JSON {
-			return json.NewEncoder(std.out).Encode(map[string]any{"id": b.Cause, "site": b.Site, "by": b.By, "since": b.At, "until": b.Until})
-		}
-		return confirm(std, nil, "%s  %s  until %s  by %s", b.Cause, b.Site, b.Until.Format(time.DateOnly), b.By)
+		line := object{"id": b.Cause, "site": b.Site, "by": b.By, "since": b.At, "until": b.Until}
+		return c.confirm(std, nil, line, "%s  %s  until %s  by %s", b.Cause, b.Site, b.Until.Format(time.DateOnly), b.By)
 	})
 }
 
 type blockAdd struct {
 	ID moderation.ID `arg:"" help:"One of the sender's submissions."`
+	jsonOutput
 }
 
 func (c *blockAdd) Run(ctx context.Context, in *installation, std *stdio) error {
@@ -59,11 +57,12 @@ func (c *blockAdd) Run(ctx context.Context, in *installation, std *stdio) error 
 	if err != nil {
 		return err
 	}
-	return confirm(std, store.Block(ctx, operator(), sub.ID), "The sender is blocked on %s.", sub.Site)
+	return c.confirm(std, store.Block(ctx, operator(), sub.ID), object{"id": sub.ID, "site": sub.Site, "blocked": true}, "The sender is blocked on %s.", sub.Site)
 }
 
 type blockLift struct {
 	ID moderation.ID `arg:"" help:"As block list prints it."`
+	jsonOutput
 }
 
 func (c *blockLift) Run(ctx context.Context, in *installation, std *stdio) error {
@@ -84,5 +83,6 @@ func (c *blockLift) Run(ctx context.Context, in *installation, std *stdio) error
 	if found.Cause == "" {
 		return fmt.Errorf("no block has the id %q; postern block list prints them", c.ID)
 	}
-	return confirm(std, store.Lift(ctx, operator(), found.Site, found.Fingerprint), "The block is lifted.")
+	err = store.Lift(ctx, operator(), found.Site, found.Fingerprint)
+	return c.confirm(std, err, object{"id": found.Cause, "site": found.Site, "blocked": false}, "The block is lifted.")
 }

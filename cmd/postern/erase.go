@@ -11,6 +11,7 @@ type eraseCommand struct {
 	IDs    []moderation.ID `arg:"" name:"id" help:"As queue list prints them."`
 	Sender bool            `env:"-" help:"Also erase every submission with the same fingerprint, and its blocks."`
 	Shared bool            `env:"-" help:"With --sender: go on even if the address is a proxy's or a private one, which many people may share."`
+	jsonOutput
 }
 
 func (c *eraseCommand) Run(ctx context.Context, in *installation, std *stdio) error {
@@ -46,17 +47,18 @@ func (c *eraseCommand) Run(ctx context.Context, in *installation, std *stdio) er
 		}
 		erased += n
 	}
-	return confirm(std, nil, "Submissions erased: %d.", erased)
+	return c.confirm(std, nil, object{"erased": erased}, "Submissions erased: %d.", erased)
 }
 
-type sweepCommand struct{}
+type sweepCommand struct{ jsonOutput }
 
-func (sweepCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+func (c sweepCommand) Run(ctx context.Context, in *installation, std *stdio) error {
 	store, err := in.moderation(ctx)
 	if err != nil {
 		return err
 	}
 	swept, err := store.Sweep(ctx)
-	return confirm(std, err, "Erased %d fingerprints, %d originals, %d rejected posts and %d refused attempts.",
+	counts := object{"fingerprints": swept.Fingerprints, "originals": swept.Originals, "rejected": swept.Rejected, "refused": swept.Refused}
+	return c.confirm(std, err, counts, "Erased %d fingerprints, %d originals, %d rejected posts and %d refused attempts.",
 		swept.Fingerprints, swept.Originals, swept.Rejected, swept.Refused)
 }

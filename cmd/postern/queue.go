@@ -31,10 +31,6 @@ type queueCommand struct {
 	Resume  queueResume  `cmd:"" help:"Take posts again."`
 }
 
-type jsonOutput struct {
-	JSON bool `env:"-" help:"Print one object a line."`
-}
-
 type queueList struct {
 	State string `env:"-" default:"pending" enum:"pending,blocked,approved,rejected,flagged,refused,all" help:"One of ${enum}. Blocked is the pending posts of blocked senders, which pending leaves out."`
 	siteLimit
@@ -143,20 +139,25 @@ func findSubmission(ctx context.Context, store *moderation.Store, id moderation.
 	return sub, err
 }
 
-type queuePause struct{ siteLimit }
+type queuePause struct{ intakeSwitch }
 
 func (c *queuePause) Run(ctx context.Context, in *installation, std *stdio) error {
-	return confirm(std, c.setPaused(ctx, in, true), "Intake is paused; postern queue resume opens it again.")
+	return c.set(ctx, in, std, true, "Intake is paused; postern queue resume opens it again.")
 }
 
-type queueResume struct{ siteLimit }
+type queueResume struct{ intakeSwitch }
 
 func (c *queueResume) Run(ctx context.Context, in *installation, std *stdio) error {
-	return confirm(std, c.setPaused(ctx, in, false), "Intake is open.")
+	return c.set(ctx, in, std, false, "Intake is open.")
 }
 
-func (l siteLimit) setPaused(ctx context.Context, in *installation, paused bool) error {
-	actor, err := l.actor(in)
+type intakeSwitch struct {
+	siteLimit
+	jsonOutput
+}
+
+func (c intakeSwitch) set(ctx context.Context, in *installation, std *stdio, paused bool, done string) error {
+	actor, err := c.actor(in)
 	if err != nil {
 		return err
 	}
@@ -164,5 +165,5 @@ func (l siteLimit) setPaused(ctx context.Context, in *installation, paused bool)
 	if err != nil {
 		return err
 	}
-	return store.SetPaused(ctx, actor, paused)
+	return c.confirm(std, store.SetPaused(ctx, actor, paused), object{"paused": paused}, "%s", done)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -98,11 +97,8 @@ type verdictLine struct {
 }
 
 func (c *verdictArgs) print(std *stdio, line verdictLine) error {
-	if c.JSON {
-		return json.NewEncoder(std.out).Encode(line)
-	}
 	if line.Was != moderation.Pending && line.WasBy != "" {
-		return confirm(std, nil, "%s  %s (was %s by %s)", line.ID, line.State, line.Was, line.WasBy)
+		return c.confirm(std, nil, line, "%s  %s (was %s by %s)", line.ID, line.State, line.Was, line.WasBy)
 	}
-	return confirm(std, nil, "%s  %s", line.ID, line.State)
+	return c.confirm(std, nil, line, "%s  %s", line.ID, line.State)
 }

@@ -27,6 +27,12 @@ type userCommand struct {
 
 type userName struct {
 	Name string `arg:"" help:"The name that the user signs in with."`
+	jsonOutput
+}
+
+// done confirms a change to the user.
+func (c userName) done(std *stdio, err error, change, format string, args ...any) error {
+	return c.confirm(std, err, object{"name": c.Name, "change": change}, format, args...)
 }
 
 type userAdd struct {
@@ -47,7 +53,7 @@ func (c *userAdd) Run(ctx context.Context, in *installation, std *stdio) error {
 	}
 	rights := account.Rights{Role: c.Role, Sites: sites}
 	user, err := account.New(in.db, in.now).Add(ctx, audit.Shell, c.Name, password, rights)
-	return confirm(std, err, "Added %s as %s.", user.Name, rights)
+	return c.done(std, err, "added", "Added %s as %s.", user.Name, rights)
 }
 
 // siteNames returns the names as they are configured.
@@ -64,17 +70,7 @@ func siteNames(sites site.Set, typed []string) ([]string, error) {
 	return names, nil
 }
 
-// confirm prints a sentence unless there is an error to return.
-func confirm(std *stdio, err error, format string, args ...any) error {
-	if err == nil {
-		_, err = fmt.Fprintf(std.out, format+"\n", args...)
-	}
-	return err
-}
-
-type userList struct {
-	JSON bool `env:"-" help:"Print one object a line."`
-}
+type userList struct{ jsonOutput }
 
 func (c *userList) Run(ctx context.Context, in *installation, std *stdio) error {
 	users, err := account.New(in.db, in.now).List(ctx)
@@ -83,7 +79,7 @@ func (c *userList) Run(ctx context.Context, in *installation, std *stdio) error 
 	}
 	if c.JSON {
 		for _, u := range users {
-			line := map[string]any{"name": u.Name, "role": u.Role, "sites": u.Sites, "totp": u.TOTP, "created": u.Created}
+			line := object{"name": u.Name, "role": u.Role, "sites": u.Sites, "totp": u.TOTP, "created": u.Created}
 			if err := json.NewEncoder(std.out).Encode(line); err != nil {
 				return err
 			}
@@ -127,7 +123,7 @@ func (c *userSet) Run(ctx context.Context, in *installation, std *stdio) error {
 			return err
 		}
 	}
-	return confirm(std, accounts.SetRights(ctx, audit.Shell, user.Name, rights), "%s is now %s.", user.Name, rights)
+	return c.done(std, accounts.SetRights(ctx, audit.Shell, user.Name, rights), "rights", "%s is now %s.", user.Name, rights)
 }
 
 type userPassword struct {
@@ -145,24 +141,25 @@ func (c *userPassword) Run(ctx context.Context, in *installation, std *stdio) er
 	if err != nil {
 		return err
 	}
-	return confirm(std, accounts.SetPassword(ctx, audit.Shell, user.Name, password, ""), "%s has a new password, and is signed out everywhere.", user.Name)
+	err = accounts.SetPassword(ctx, audit.Shell, user.Name, password, "")
+	return c.done(std, err, "password", "%s has a new password, and is signed out everywhere.", user.Name)
 }
 
 type userResetTOTP struct{ userName }
 
 func (c *userResetTOTP) Run(ctx context.Context, in *installation, std *stdio) error {
 	err := account.New(in.db, in.now).DisableTOTP(ctx, audit.Shell, c.Name, "")
-	return confirm(std, err, "%s now signs in with the password alone.", c.Name)
+	return c.done(std, err, "totp_off", "%s now signs in with the password alone.", c.Name)
 }
 
 type userSignOut struct{ userName }
 
 func (c *userSignOut) Run(ctx context.Context, in *installation, std *stdio) error {
-	return confirm(std, account.New(in.db, in.now).SignOutEverywhere(ctx, audit.Shell, c.Name), "%s is signed out everywhere.", c.Name)
+	return c.done(std, account.New(in.db, in.now).SignOutEverywhere(ctx, audit.Shell, c.Name), "signed_out", "%s is signed out everywhere.", c.Name)
 }
 
 type userRemove struct{ userName }
 
 func (c *userRemove) Run(ctx context.Context, in *installation, std *stdio) error {
-	return confirm(std, account.New(in.db, in.now).Remove(ctx, audit.Shell, c.Name), "Removed %s.", c.Name)
+	return c.done(std, account.New(in.db, in.now).Remove(ctx, audit.Shell, c.Name), "removed", "Removed %s.", c.Name)
 }
