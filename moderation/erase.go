@@ -12,11 +12,7 @@ const rowsPerErasure = 25
 // Erase deletes submissions in any state from every table, index and cache, and
 // returns how many there were. Their audit rows stay, and replies keep their place.
 func (s *Store) Erase(ctx context.Context, actor Actor, ids ...ID) (int, error) {
-	seqs := make([]int64, len(ids))
-	for i, id := range ids {
-		seqs[i] = s.names.seq(id)
-	}
-	return s.erase(ctx, actor, seqs)
+	return s.erase(ctx, actor, s.names.seqs(ids))
 }
 
 // EraseSender erases a submission and all others with its fingerprint on the actor's

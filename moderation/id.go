@@ -100,6 +100,14 @@ func (n *names) id(seq int64) ID {
 
 func (n *names) seq(id ID) int64 { return n.open(purposeID, string(id)) }
 
+func (n *names) seqs(ids []ID) []int64 {
+	seqs := make([]int64, len(ids))
+	for i, id := range ids {
+		seqs[i] = n.seq(id)
+	}
+	return seqs
+}
+
 // hash is keyed, so that a stranger cannot make two pages or two imports collide.
 func (n *names) hash(parts ...string) int64 {
 	b := append(make([]byte, 0, 256), n.salt...)

@@ -170,6 +170,18 @@ func (s *Store) Get(ctx context.Context, sites Sites, id ID) (Submission, error)
 	return s.GetIn(ctx, s.db, sites, id)
 }
 
+// GetAll returns those of the submissions that exist, in one query.
+func (s *Store) GetAll(ctx context.Context, sites Sites, ids []ID) (map[ID]*Submission, error) {
+	found, err := s.load(ctx, s.db, s.names.seqs(ids))
+	all := make(map[ID]*Submission, len(found))
+	for _, sub := range found {
+		if sites.has(sub.Site) {
+			all[sub.ID] = sub
+		}
+	}
+	return all, err
+}
+
 // GetIn is Get inside the caller's transaction.
 func (s *Store) GetIn(ctx context.Context, q db.Querier, sites Sites, id ID) (Submission, error) {
 	seq := s.names.seq(id)

@@ -19,13 +19,14 @@ func (c *eraseCommand) Run(ctx context.Context, in *installation, std *stdio) er
 	if err != nil {
 		return err
 	}
+	subs, err := findSubmissions(ctx, store, c.IDs...)
+	if err != nil {
+		return err
+	}
 	var ids []moderation.ID
 	senders := map[moderation.Fingerprint]moderation.ID{}
-	for _, id := range c.IDs {
-		sub, err := findSubmission(ctx, store, id)
+	for _, sub := range subs {
 		switch {
-		case err != nil:
-			return err
 		case !c.Sender || sub.Fingerprint == 0:
 			ids = append(ids, sub.ID)
 		case sub.Shared && !c.Shared:

@@ -130,13 +130,31 @@ func escapeForTerminal(text string) string {
 	return b.String()
 }
 
-// findSubmission takes an id as typed or pasted.
-func findSubmission(ctx context.Context, store *moderation.Store, id moderation.ID) (moderation.Submission, error) {
-	sub, err := store.Get(ctx, nil, moderation.ID(strings.ToLower(strings.TrimSpace(string(id)))))
-	if errors.Is(err, moderation.ErrNotFound) {
-		err = fmt.Errorf("no submission has the id %q; postern queue list --state all prints the ids", id)
+// findSubmissions takes ids as typed or pasted, and returns a submission for each.
+func findSubmissions(ctx context.Context, store *moderation.Store, typed ...moderation.ID) ([]*moderation.Submission, error) {
+	ids := make([]moderation.ID, len(typed))
+	for i, id := range typed {
+		ids[i] = moderation.ID(strings.ToLower(strings.TrimSpace(string(id))))
 	}
-	return sub, err
+	found, err := store.GetAll(ctx, nil, ids)
+	if err != nil {
+		return nil, err
+	}
+	subs := make([]*moderation.Submission, len(ids))
+	for i, id := range ids {
+		if subs[i] = found[id]; subs[i] == nil {
+			return nil, fmt.Errorf("no submission has the id %q; postern queue list --state all prints the ids", typed[i])
+		}
+	}
+	return subs, nil
+}
+
+func findSubmission(ctx context.Context, store *moderation.Store, id moderation.ID) (*moderation.Submission, error) {
+	subs, err := findSubmissions(ctx, store, id)
+	if err != nil {
+		return nil, err
+	}
+	return subs[0], nil
 }
 
 type queuePause struct{ intakeSwitch }

@@ -44,22 +44,26 @@ func (c *verdictArgs) decide(ctx context.Context, in *installation, std *stdio, 
 	if err != nil {
 		return err
 	}
+	ids := make([]moderation.ID, len(c.IDs))
+	for i, arg := range c.IDs {
+		id, _, _ := strings.Cut(arg, "@")
+		ids[i] = moderation.ID(id)
+	}
+	subs, err := findSubmissions(ctx, store, ids...)
+	if err != nil {
+		return err
+	}
 	var (
 		seen  []moderation.Seen
 		lines = map[moderation.ID]verdictLine{}
 	)
-	for _, arg := range c.IDs {
-		id, version, bound := strings.Cut(arg, "@")
-		sub, err := findSubmission(ctx, store, moderation.ID(id))
-		if err != nil {
-			return err
-		}
+	for i, sub := range subs {
 		if !sub.Takes(verdict) {
 			return fmt.Errorf("%s: %w", sub.ID, moderation.ErrVerdict)
 		}
-		if bound {
+		if _, version, bound := strings.Cut(c.IDs[i], "@"); bound {
 			if sub.Version, err = strconv.ParseInt(version, 10, 64); err != nil {
-				return fmt.Errorf("%q: the version after @ must be a number, as queue list --json prints it", arg)
+				return fmt.Errorf("%q: the version after @ must be a number, as queue list --json prints it", c.IDs[i])
 			}
 		}
 		if _, repeated := lines[sub.ID]; !repeated {
