@@ -19,6 +19,7 @@ import (
 const (
 	maxFile        = 16 << 20
 	maxFrontMatter = 256 << 10
+	maxNesting     = 200
 )
 
 // document is one Markdown file on its way to becoming a page.
@@ -81,17 +82,30 @@ func readText(files fs.FS, name string) (string, *Fault) {
 		return "", &Fault{File: name, Problem: err.Error()}
 	}
 	text := markdown.Lines(string(data))
-	if !usable(text) {
-		number := 1
-		for line := range strings.Lines(text) {
-			if !usable(line) {
-				break
-			}
-			number++
+	number := 0
+	for line := range strings.Lines(text) {
+		switch number++; {
+		case !usable(line):
+			return "", &Fault{File: name, Line: number, Problem: "this is not UTF-8 text; save the file as UTF-8"}
+		case nesting(line) > maxNesting:
+			return "", &Fault{File: name, Line: number, Problem: "quotes or lists are nested more than 200 deep"}
 		}
-		return "", &Fault{File: name, Line: number, Problem: "this is not UTF-8 text; save the file as UTF-8"}
 	}
 	return text, nil
+}
+
+// nesting counts the markers of quotes and lists that open a line. Parsing takes
+// the square of that.
+func nesting(line string) int {
+	markers := line[:len(line)-len(strings.TrimLeft(line, "> \t-*+.)0123456789"))]
+	if len(markers) <= maxNesting {
+		return 0
+	}
+	depth := strings.Count(markers, ">")
+	for _, marker := range []string{"- ", "* ", "+ ", ". ", ") "} {
+		depth += strings.Count(markers, marker)
+	}
+	return depth
 }
 
 func usable(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }

@@ -159,6 +159,7 @@ func TestPageText(t *testing.T) {
 	for _, c := range []struct{ name, text, title, excerpt, body string }{
 		{"my-page.md", "Just *text* &amp; more.\n\nNext.", "My page", "Just text & more.", "Just *text* &amp; more.\n\nNext."},
 		{"a.md", "# The `x` {#id}\n\n![i](i.png)\n\nLead\nline.", "The x", "Lead line.", "![i](i.png)\n\nLead\nline."},
+		{"a.md", "# 1. *Start*\nSee [this].\n\n[this]: /a", "1. Start", "See this.", "See [this].\n\n[this]: /a"},
 		{"a.md", "Title\n=====\nText", "Title", "Text", "Text"},
 		{"a.md", "---\ntitle: 1.10\n---\n# Other\n", "1.10", "", "# Other"},
 		{"a.md", "```\n# code\n<!-- shown -->\n```\n<!-- secret\n```\n-->\nA `<!-- b -->` {% comment %}secret{% endcomment %}c", "A", "A <!-- b --> c", "```\n# code\n<!-- shown -->\n```\n\nA `<!-- b -->` c"},
@@ -226,6 +227,7 @@ func TestFaultsNameFileAndLine(t *testing.T) {
 		front("draft: maybe"):                       "bad.md:2: draft is",
 		front("a: b", "url: /a"):                    "bad.md:3: its address /a is also that of a.md",
 		front(`url: "/a\nb"`):                       "bad.md:2: an address is",
+		strings.Repeat("> - ", 101):                 "bad.md:1: quotes or lists are nested",
 		"fine\ncaf\xe9":                             "bad.md:2: this is not UTF-8",
 		front("a: " + strings.Repeat("[", 100_000)): "bad.md:2: invalid YAML",
 	} {

@@ -29,7 +29,7 @@ func newLinks(siteURL string, documents []*document) links {
 
 // destination matches the end of an inline link or of a definition. A definition
 // must look like a path, to tell it from a footnote.
-var destination = regexp.MustCompile(`\](\(|: +)([^\s()<>{}]+)([\s)]|$)`)
+var destination = regexp.MustCompile(`\](\(|: +)([^\s()<>{}\x00]+)([\s)]|$)`)
 
 // resolve returns the body with its links to other files turned into links to
 // their pages, and all links absolute. Without the site's URL they stay as written.

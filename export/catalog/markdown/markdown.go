@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"html"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -17,23 +16,34 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-const excerptLength = 200 // characters
+const (
+	excerptLength = 200     // characters
+	excerptTries  = 10      // paragraphs
+	plainReach    = 4 << 10 // bytes
+)
 
 // Document is a parsed page.
 type Document struct {
-	source []byte
-	root   ast.Node
-	start  int // of the body in source
+	source      []byte
+	root        ast.Node
+	definitions parser.Context // of its links
+	start       int            // of the body in source
 }
 
-// Parse reads Markdown with Unix line ends.
+// Parse reads Markdown with Unix line ends. Within paragraphs it looks only for
+// code and HTML; links and emphasis cost far more, and matter only to plain.
 func Parse(body string) Document {
-	source := []byte(body + "\n")
-	p := parser.NewParser(
+	d := Document{source: []byte(body + "\n"), definitions: parser.NewContext()}
+	d.root = d.parse(d.source, util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewRawHTMLParser(), 400))
+	return d
+}
+
+func (d Document) parse(source []byte, inline ...util.PrioritizedValue) ast.Node {
+	return parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))
-	return Document{source: source, root: p.Parse(text.NewReader(source))}
+		parser.WithInlineParsers(inline...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+	).Parse(text.NewReader(source), parser.WithContext(d.definitions))
 }
 
 // HTML renders Markdown for a preview. Raw HTML and script links are left out.
@@ -69,10 +79,11 @@ func (d Document) lineEnd(from int) int { return from + bytes.IndexByte(d.source
 
 // Excerpt returns the start of the first paragraph of prose, as plain text.
 func (d Document) Excerpt() string {
-	for n := d.root.FirstChild(); n != nil; n = n.NextSibling() {
+	for n, tries := d.root.FirstChild(), 0; n != nil && tries < excerptTries; n = n.NextSibling() {
 		if n.Kind() != ast.KindParagraph {
 			continue
 		}
+		tries++
 		prose := d.plain(n)
 		if prose != "" && !strings.ContainsAny(prose[:1], "{|!:[") && !strings.Contains(prose, "{{") && !strings.Contains(prose, "{%") {
 			return Shorten(prose, excerptLength)
@@ -81,9 +92,13 @@ func (d Document) Excerpt() string {
 	return ""
 }
 
-func (d Document) plain(n ast.Node) string {
+// plain returns the start of a heading or paragraph without its markup.
+func (d Document) plain(block ast.Node) string {
+	// The letter keeps a heading such as "1. Start" from being read as a list.
+	source := append([]byte("x "), block.Lines().Value(d.source)...)
+	source = bytes.ToValidUTF8(source[:min(len(source), plainReach)], nil)
 	var words strings.Builder
-	_ = ast.Walk(n, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(d.parse(source, parser.DefaultInlineParsers()...), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
@@ -91,12 +106,12 @@ func (d Document) plain(n ast.Node) string {
 		case *ast.Image:
 			return ast.WalkSkipChildren, nil
 		case *ast.AutoLink:
-			words.Write(n.Label(d.source))
+			words.Write(n.Label(source))
 		case *ast.Text:
 			if n.IsRaw() {
-				words.Write(n.Value(d.source))
+				words.Write(n.Value(source))
 			} else {
-				words.WriteString(html.UnescapeString(string(util.UnescapePunctuations(n.Value(d.source)))))
+				words.WriteString(html.UnescapeString(string(util.UnescapePunctuations(n.Value(source)))))
 			}
 			if n.SoftLineBreak() || n.HardLineBreak() {
 				words.WriteByte(' ')
@@ -104,7 +119,7 @@ func (d Document) plain(n ast.Node) string {
 		}
 		return ast.WalkContinue, nil
 	})
-	return Line(words.String())
+	return Line(strings.TrimPrefix(words.String(), "x"))
 }
 
 var openingFence = regexp.MustCompile("^ {0,3}(`{3,}|~{3,})")
@@ -138,43 +153,28 @@ func Trim(body string) string {
 // verbatim matches the template tags that show their content as code.
 var verbatim = regexp.MustCompile(`(?s)\{%-?\s*highlight\b.*?endhighlight\s*-?%\}|\{\{<\s*highlight\b.*?/\s*highlight\s*>\}\}`)
 
-// Replace returns the body with each match of pattern that starts outside code
-// replaced. The function gets the match and its groups.
+// Replace returns the body with each match of pattern outside code replaced. The
+// function gets the match and its groups.
 func (d Document) Replace(pattern *regexp.Regexp, replace func(groups []string) string) string {
-	body := string(d.source[:len(d.source)-1])
-	var (
-		out     strings.Builder
-		code    = d.code()
-		written = d.start
-	)
-	for at := d.start; at < len(body); {
-		match := pattern.FindStringSubmatchIndex(body[at:])
-		if match == nil {
-			break
-		}
-		start := at + match[0]
-		for len(code) > 0 && code[0].Stop <= start {
-			code = code[1:]
-		}
-		if len(code) > 0 && code[0].Start <= start {
-			at = code[0].Stop
-			continue
-		}
+	body, masked := d.Body(), bytes.Clone(d.source)
+	for _, code := range d.code() {
+		clear(masked[code.Start:code.Stop])
+	}
+	var out strings.Builder
+	written := 0
+	for _, match := range pattern.FindAllSubmatchIndex(masked[d.start:len(masked)-1], -1) {
 		groups := make([]string, len(match)/2)
 		for i := range groups {
-			if match[2*i] >= 0 {
-				groups[i] = body[at+match[2*i] : at+match[2*i+1]]
-			}
+			groups[i] = body[max(match[2*i], 0):max(match[2*i+1], 0)]
 		}
-		out.WriteString(body[written:start])
+		out.WriteString(body[written:match[0]])
 		out.WriteString(replace(groups))
-		at += match[1]
-		written = at
+		written = match[1]
 	}
 	return out.String() + body[written:]
 }
 
-// code returns the ranges of code blocks and spans, in order of their starts.
+// code returns the ranges of code blocks and spans.
 func (d Document) code() []text.Segment {
 	var ranges []text.Segment
 	_ = ast.Walk(d.root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
@@ -192,7 +192,6 @@ func (d Document) code() []text.Segment {
 		for _, match := range verbatim.FindAllIndex(d.source, -1) {
 			ranges = append(ranges, text.NewSegment(match[0], match[1]))
 		}
-		slices.SortFunc(ranges, func(a, b text.Segment) int { return a.Start - b.Start })
 	}
 	return ranges
 }
