@@ -36,6 +36,10 @@ func (s *Store) Reply(ctx context.Context, actor Actor, seen Seen, text reader.T
 	return d.outcome, nil
 }
 
+// LockQueue takes the lock of every change, until tx ends. Options.Forget runs under
+// it, so a caller of ReplyTx takes it before any lock that its Forget takes.
+func LockQueue(ctx context.Context, tx *db.Tx) error { return tx.Lock(ctx, db.LockKey(topicQueue)) }
+
 // ReplyTx publishes the assistant's cleaned reply, which the actor approved, inside
 // the caller's transaction. A pending parent is approved with it. Any other parent
 // that is not published gives ErrVerdict, and an erased one ErrNotFound.

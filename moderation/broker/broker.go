@@ -60,12 +60,15 @@ func (b *Broker) Tasks() []policy.Task { return slices.Clone(b.tasks) }
 // decision sees every label and revocation committed before it.
 func (b *Broker) write(ctx context.Context, fn func(*db.Tx) error) error {
 	return b.db.Write(ctx, func(tx *db.Tx) error {
-		if err := tx.Lock(ctx, db.LockKey("broker")); err != nil {
+		if err := lock(ctx, tx); err != nil {
 			return err
 		}
 		return fn(tx)
 	})
 }
+
+// lock guards all the broker's tables. It comes after the queue's lock, and before the audit log's.
+func lock(ctx context.Context, tx *db.Tx) error { return tx.Lock(ctx, db.LockKey("broker")) }
 
 func (b *Broker) stamp() db.Time { return db.At(b.now()) }
 

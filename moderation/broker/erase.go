@@ -45,6 +45,9 @@ const selectTouched = `
 // Otherwise the grants stay usable, or a visitor could end a run by withdrawing;
 // what they write later is erased soon after they end.
 func Forget(ctx context.Context, tx *db.Tx, erased []moderation.ID) error {
+	if err := lock(ctx, tx); err != nil {
+		return err
+	}
 	ids := stringsOf(erased)
 	var families []string
 	if err := tx.Select(ctx, &families, selectTouched, ids); err != nil || len(families) == 0 {

@@ -43,7 +43,13 @@ func (b *Broker) planReply(ctx context.Context, grant Grant, arguments json.RawM
 
 // approveReply publishes the reply and closes its proposal in one transaction.
 func (b *Broker) approveReply(ctx context.Context, actor, id, digest string) error {
-	return b.write(ctx, func(tx *db.Tx) error {
+	return b.db.Write(ctx, func(tx *db.Tx) error {
+		if err := moderation.LockQueue(ctx, tx); err != nil {
+			return err
+		}
+		if err := lock(ctx, tx); err != nil {
+			return err
+		}
 		p, err := b.approvable(ctx, tx, id, digest)
 		if err != nil {
 			return err
@@ -52,7 +58,6 @@ func (b *Broker) approveReply(ctx context.Context, actor, id, digest string) err
 		if decode([]byte(p.Stored.Reveal()), &stored) != nil {
 			return ErrChanged
 		}
-		// The store goes first, as in an erasure, so that the two cannot deadlock.
 		reply, err := b.store.ReplyTx(ctx, tx, moderation.Actor{Name: actor, Sites: moderation.Sites{p.Site}},
 			moderation.ID(p.Target), reader.New(replyName), reader.New(stored.Text))
 		if errors.Is(err, moderation.ErrNotFound) || errors.Is(err, moderation.ErrVerdict) {
