@@ -58,7 +58,8 @@ func TestTitlesAndAddressesBreakNoFormat(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := render(awkwardPages(t)...)
 		index := string(s.File(indexFile).Body)
-		for line := range strings.SplitSeq(index[strings.Index(index, "\n## "):], "\n") {
+		_, sections, _ := strings.Cut(index, "\n## ")
+		for line := range strings.SplitSeq("## "+sections, "\n") {
 			if line != "" && !strings.HasPrefix(line, "## ") && !simpleLink.MatchString(line) {
 				t.Fatalf("stray line %q", line)
 			}

@@ -13,9 +13,10 @@ import (
 )
 
 type exportCommand struct {
-	Dir     string `arg:"" env:"-" help:"Where to write. Files that an export did not write are left alone."`
-	oneSite `embed:""`
-	BaseURL string `env:"-" placeholder:"URL" help:"Where the folder will be served, for the links between its files. Default: where Postern serves them."`
+	Dir        string `arg:"" env:"-" help:"Where to write. Files that an export did not write are left alone."`
+	oneSite    `embed:""`
+	BaseURL    string `env:"-" placeholder:"URL" help:"Where the folder will be served, for the links between its files. Default: where Postern serves them."`
+	jsonOutput `embed:""`
 }
 
 func (c *exportCommand) Run(ctx context.Context, in *installation, std *stdio) error {
@@ -48,9 +49,9 @@ func (c *exportCommand) Run(ctx context.Context, in *installation, std *stdio) e
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", c.Dir, err)
 	}
-	fmt.Fprintf(std.out, "%s: %d files written, %d unchanged, %d removed. Their links start with %s/.\n",
+	return c.confirm(std, nil, object{"written": written.Changed, "unchanged": written.Unchanged, "removed": written.Removed},
+		"%s: %d files written, %d unchanged, %d removed. Their links start with %s/.",
 		c.Dir, written.Changed, written.Unchanged, written.Removed, place.Base)
-	return nil
 }
 
 // encloses reports whether a folder exists and is, or is above, a path that need

@@ -78,7 +78,7 @@ func TestAnswersRepeatNoInput(t *testing.T) {
 		"unknown revision": {rpc("tools/list", meta("MARKER")), []string{"Mcp-Protocol-Version", "MARKER", "Mcp-Method", "tools/list"}, 400, "2026-07-28"},
 		"listen returns":   {rpc("subscriptions/listen", meta("2026-07-28")), []string{"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "subscriptions/listen"}, 200, `"result"`},
 	} {
-		request := httptest.NewRequest("POST", "/mcp", strings.NewReader(c.body))
+		request := httptest.NewRequest(fiber.MethodPost, "/mcp", strings.NewReader(c.body))
 		request.Header.Set("Content-Type", "application/json")
 		for i := 0; i < len(c.headers); i += 2 {
 			request.Header.Set(c.headers[i], c.headers[i+1])

@@ -14,10 +14,10 @@ func isMarkdown(name string) bool {
 
 // inside returns name's path in dir, which is "" for dir itself.
 func inside(dir, name string) (string, bool) {
-	switch {
-	case dir == name:
+	switch dir {
+	case name:
 		return "", true
-	case dir == "." || dir == "":
+	case ".", "":
 		return name, true
 	}
 	return strings.CutPrefix(name, dir+"/")
