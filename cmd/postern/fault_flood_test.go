@@ -24,9 +24,9 @@ import (
 const memoryCapMiB = 256
 
 // startLean runs an ordinary build, since the race detector multiplies memory.
-func startLean(t *testing.T, flags ...string) *process {
+func startLean(t *testing.T) *process {
 	t.Helper()
-	p := newProcess(t, dbtest.SQLite(t), flags...)
+	p := newProcess(t, dbtest.SQLite(t))
 	p.program = t.TempDir() + "/postern"
 	build := exec.Command("go", "build", "-race=false", "-o", p.program, ".")
 	build.Stderr = os.Stderr
@@ -147,6 +147,7 @@ func TestFaultCrowdsStayWithinTheMemoryCap(t *testing.T) {
 		{"dripping a header", 2000, head, true},
 		{"dripping a body from its start", 2000, body(65_000, 1), true},
 		{"dripping a body near its end", 2000, body(65_000, 64_000), true},
+		{"dripping a chunk", 2000, head + "\r\nTransfer-Encoding: chunked\r\n\r\nfde8\r\n", true},
 		{"idle after a large request", 2000, body(65_000, 65_000), false},
 		{"dripping a small body", 4000, "POST /submit HTTP/1.1\r\nHost: postern\r\nContent-Length: 16000\r\n\r\n", true},
 	} {
@@ -168,7 +169,11 @@ func TestFaultCrowdsStayWithinTheMemoryCap(t *testing.T) {
 	if statuses[http.StatusAccepted] == 0 || tally.Pending() < statuses[http.StatusAccepted] {
 		t.Errorf("the store holds %+v", tally)
 	}
-	p.wantHonestPost()
+	if tally.Pending() < p.settings.MaxPending {
+		p.wantHonestPost()
+	} else { // nothing tells this visitor from the flood
+		wantReply(t, p.post(stranger(), comment(1)), http.StatusServiceUnavailable, "queue_full")
+	}
 	leave()
 	p.terminate()
 }

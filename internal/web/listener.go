@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"errors"
+	"math"
 	"net"
 	"runtime/debug"
 	"slices"
@@ -17,7 +18,7 @@ import (
 const (
 	maxConnections = 2500
 	smallRequest   = 4 << 10
-	maxHeld        = 8 << 20 // by all requests, beyond smallRequest each
+	maxHeld        = 24 << 20 // by all requests, beyond smallRequest each
 
 	// In a crowd, memory counts for more than speed. The heap is then mostly
 	// buffers, and would grow to twice their size between collections.
@@ -47,7 +48,9 @@ func (l *listener) Close() error { return l.close() }
 func (l *listener) Accept() (net.Conn, error) {
 	inner, err := l.Listener.Accept()
 	for errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) { // would end the server
+		l.mu.Lock()
 		l.shed(anyConn)
+		l.mu.Unlock()
 		time.Sleep(5 * time.Millisecond)
 		inner, err = l.Listener.Accept()
 	}
@@ -57,12 +60,12 @@ func (l *listener) Accept() (net.Conn, error) {
 	c := &conn{Conn: inner, listener: l}
 	c.since.Store(time.Now().UnixNano())
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.conns[c] = struct{}{}
 	if len(l.conns) > crowd && l.relax == nil {
 		usual := debug.SetGCPercent(crowdGCPercent)
 		l.relax = func() { debug.SetGCPercent(usual) }
 	}
-	l.mu.Unlock()
 	if l.open.Add(1) > maxConnections {
 		l.shed(anyConn)
 	}
@@ -70,14 +73,13 @@ func (l *listener) Accept() (net.Conn, error) {
 }
 
 // shed closes the oldest eighth of the chosen connections that wait on their
-// client. One whose request is being handled is never closed.
-func (l *listener) shed(chosen func(*conn) bool) {
+// client, and reports whether there were any. One whose request is being handled
+// is never closed. It needs l.mu.
+func (l *listener) shed(chosen func(*conn) bool) bool {
 	type waiter struct {
 		*conn
 		from int64
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	var waiters []waiter
 	for c := range l.conns {
 		if c.waiting.Load() && chosen(c) {
@@ -90,16 +92,19 @@ func (l *listener) shed(chosen func(*conn) bool) {
 		l.dropped.Add(1)
 		_ = w.Conn.Close()
 	}
+	return len(waiters) > 0
 }
 
 func anyConn(*conn) bool { return true }
 
+func holder(c *conn) bool { return c.held.Load() > 0 }
+
 // forget needs l.mu.
 func (l *listener) forget(c *conn) {
-	if _, known := l.conns[c]; known {
+	if held := c.held.Swap(gone); held != gone {
 		delete(l.conns, c)
 		l.open.Add(-1)
-		l.held.Add(-c.held)
+		l.held.Add(-held)
 	}
 	if len(l.conns) < crowd/8 && l.relax != nil {
 		l.relax()
@@ -107,42 +112,54 @@ func (l *listener) forget(c *conn) {
 	}
 }
 
+// makeRoom brings what connections hold back under the limit.
+func (l *listener) makeRoom() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.held.Load() > maxHeld {
+		if !l.shed(holder) {
+			return
+		}
+	}
+}
+
+// gone is what a closed connection holds, so that nothing more is charged to it.
+const gone = math.MaxInt64
+
 type conn struct {
 	net.Conn
 	listener *listener
 
 	since   atomic.Int64 // when it was accepted or last answered
-	waiting atomic.Bool  // in Read or Write
 	request int64        // bytes read since then
-	held    int64        // written under listener.mu, by the connection's goroutine
+	held    atomic.Int64 // its share of listener.held
+	waiting atomic.Bool  // in Read or Write
 }
 
+// Read makes room before it returns, because fasthttp then allocates a body's
+// whole declared length. The next Read is given that buffer, and charges for it.
 func (c *conn) Read(p []byte) (int, error) {
-	if len(p) > readBuffer { // the buffer of a body, made to its declared length
+	if len(p) > readBuffer {
 		c.hold(c.request + int64(len(p)))
 	}
 	c.waiting.Store(true)
 	n, err := c.Conn.Read(p)
-	c.waiting.Store(false)
 	c.request += int64(n)
 	c.hold(c.request)
+	if c.listener.held.Load() > maxHeld {
+		c.listener.makeRoom()
+	}
+	c.waiting.Store(false)
+	if c.held.Load() == gone {
+		return 0, net.ErrClosed
+	}
 	return n, err
 }
 
-// hold charges a connection for its largest request, whose buffer it keeps.
+// hold charges a connection for its largest request, whose buffers it may keep.
 func (c *conn) hold(request int64) {
-	l, size := c.listener, request-smallRequest
-	if size <= c.held {
-		return
-	}
-	l.mu.Lock()
-	if _, known := l.conns[c]; known {
-		l.held.Add(size - c.held)
-	}
-	c.held = size
-	l.mu.Unlock()
-	if l.held.Load() > maxHeld {
-		l.shed(func(c *conn) bool { return c.held > 0 })
+	if held, size := c.held.Load(), request-smallRequest; size > held && c.held.CompareAndSwap(held, size) {
+		c.listener.held.Add(size - held)
 	}
 }
 
