@@ -15,6 +15,7 @@ import (
 
 	"postern/internal/config"
 	"postern/internal/db"
+	"postern/internal/escape"
 	"postern/moderation/overlap"
 )
 
@@ -50,7 +51,7 @@ type scanLine struct {
 }
 
 func (l scanLine) String() string {
-	return fmt.Sprintf("%s  %s:%d:%d  %s  %s", l.Key, escapeForTerminal(l.File), l.Line, l.Column, l.ID, l.Field)
+	return fmt.Sprintf("%s  %s:%d:%d  %s  %s", l.Key, escape.Hidden(l.File), l.Line, l.Column, l.ID, l.Field)
 }
 
 func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
@@ -95,12 +96,20 @@ func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *s
 	return errFinding
 }
 
-// openExisting refuses a folder without a store, in which a check would find nothing.
+// openExisting refuses a folder without a store. Opening would create an empty
+// one, and a check or a backup of that would look like success.
 func openExisting(ctx context.Context, settings *config.Settings, std *stdio) (*installation, error) {
-	if _, err := os.Stat(filepath.Join(settings.Data, db.File)); settings.DatabaseURL == "" && errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("there is no store in %s; give the server's --data, --database-url or --config", settings.Data)
+	if err := findStore(settings); err != nil {
+		return nil, fmt.Errorf("%w; give the server's --data, --database-url or --config", err)
 	}
 	return open(ctx, settings, std, 0)
+}
+
+func findStore(settings *config.Settings) error {
+	if _, err := os.Stat(filepath.Join(settings.Data, db.File)); settings.DatabaseURL == "" && errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("there is no store in %s", settings.Data)
+	}
+	return nil
 }
 
 // scan returns the findings that are not accepted, and counts those that are.

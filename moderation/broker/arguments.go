@@ -5,13 +5,9 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"postern/internal/reader"
-	"postern/sanitize"
 )
 
 // maxWritten is how much of a denied call's arguments, or of a reason, is kept.
@@ -74,20 +70,4 @@ func clip(text string) reader.Text {
 		text = strings.ToValidUTF8(text[:maxWritten], "") + "…"
 	}
 	return reader.New(text)
-}
-
-// Escape reveals a text with its invisible characters, controls and broken bytes
-// written as in a Go string. Line breaks and tabs stay.
-func Escape(text reader.Text) string {
-	var out strings.Builder
-	for rest := text.Reveal(); rest != ""; {
-		r, size := utf8.DecodeRuneInString(rest)
-		if r != '\n' && r != '\t' && (r == utf8.RuneError || !unicode.IsGraphic(r) || sanitize.Invisible(r)) {
-			out.WriteString(strings.Trim(strconv.QuoteToASCII(rest[:size]), `"`))
-		} else {
-			out.WriteRune(r)
-		}
-		rest = rest[size:]
-	}
-	return out.String()
 }

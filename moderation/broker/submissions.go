@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"postern/internal/db"
+	"postern/internal/escape"
 	"postern/moderation"
 	"postern/moderation/broker/policy"
 )
@@ -62,7 +63,7 @@ func (b *Broker) planRead(ctx context.Context, grant Grant, arguments json.RawMe
 		p.spends, p.record.Hash, p.record.Gained = true, s.SHA256, policy.Untrusted
 		p.body = s.Envelope()
 		if grant.Terms.Originals {
-			p.body = evidence{s.Envelope(), Escape(s.Original), Escape(s.OriginalName), Escape(s.OriginalPage)}
+			p.body = evidence{s.Envelope(), escape.Exact(s.Original.Reveal()), escape.Exact(s.OriginalName.Reveal()), escape.Exact(s.OriginalPage.Reveal())}
 		}
 	})
 }

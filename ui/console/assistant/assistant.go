@@ -14,6 +14,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"postern/internal/account"
+	"postern/internal/escape"
 	"postern/internal/reader"
 	"postern/internal/web"
 	"postern/moderation/broker"
@@ -43,8 +44,8 @@ type section struct {
 func Mount(con *console.Console, b *broker.Broker, passwords Passwords) {
 	s := &section{con: con, broker: b, passwords: passwords}
 	s.pages = con.Pages(templates, template.FuncMap{
-		"shown":      broker.Escape,
-		"definition": func(d upstream.Definition) string { return broker.Escape(reader.New(string(d))) },
+		"shown":      func(text reader.Text) string { return escape.Hidden(text.Reveal()) },
+		"definition": func(d upstream.Definition) string { return escape.Hidden(string(d)) },
 		"short":      func(hash string) string { return hash[:min(len(hash), 12)] },
 		"join":       strings.Join,
 		"under":      strings.HasPrefix,
