@@ -88,7 +88,7 @@ func (b *Broker) Purge(ctx context.Context, actor, hash string) (purged Purged, 
 			families = append(families, read.Family)
 		}
 		purged.Grants = len(families)
-		if err := b.revoke(ctx, tx, `family = ANY($2)`, families); err != nil {
+		if _, err := revoke(ctx, tx, b.stamp(), `family = ANY($2)`, families); err != nil {
 			return err
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM suggestions WHERE family = ANY($1)`, families); err != nil {

@@ -103,15 +103,28 @@ func (b *Broker) draw(ctx context.Context, r Request) (Grant, error) {
 const (
 	revokeGrants = `UPDATE grants SET revoked = $1 WHERE revoked = 0 AND `
 	voidRevoked  = `UPDATE proposals SET state = 'void' WHERE state = 'pending' AND grant_id IN (SELECT id FROM grants WHERE revoked <> 0)`
+	canStillAct  = `(expires > $1 OR id IN (SELECT grant_id FROM proposals WHERE state = 'pending'))`
 )
 
-// revoke ends the grants that meet a condition on $2 onwards, and voids their waiting proposals.
-func (b *Broker) revoke(ctx context.Context, tx *db.Tx, condition string, args ...any) error {
-	if _, err := tx.Exec(ctx, revokeGrants+condition, append([]any{b.stamp()}, args...)...); err != nil {
+// revoke ends the grants that meet a condition on $2 onwards, voids their waiting
+// proposals, and returns how many grants that was.
+func revoke(ctx context.Context, tx *db.Tx, now db.Time, condition string, args ...any) (int64, error) {
+	revoked, err := tx.Exec(ctx, revokeGrants+condition, append([]any{now}, args...)...)
+	if err != nil {
+		return 0, err
+	}
+	_, err = tx.Exec(ctx, voidRevoked)
+	return revoked, err
+}
+
+// Restored runs in the transaction that loads a backup, and ends its grants and
+// waiting proposals. The backup lacks what they did since: a grant would shed its
+// labels or its revocation, and a proposal could be carried out a second time.
+func Restored(ctx context.Context, tx *db.Tx, now time.Time) error {
+	if revoked, err := revoke(ctx, tx, db.At(now), canStillAct); err != nil || revoked == 0 {
 		return err
 	}
-	_, err := tx.Exec(ctx, voidRevoked)
-	return err
+	return audit.Append(ctx, tx, audit.Entry{At: now, Actor: audit.Shell, Action: "grant.revoke", Detail: "all, after a restore"})
 }
 
 // Revoke ends a grant and those derived from it, and voids their waiting proposals.
@@ -121,7 +134,7 @@ func (b *Broker) Revoke(ctx context.Context, actor, id string) error {
 		if err != nil {
 			return err
 		}
-		if err := b.revoke(ctx, tx, `family = $2 AND lineage LIKE $3`, grant.Family, "%"+grant.ID+"%"); err != nil {
+		if _, err := revoke(ctx, tx, b.stamp(), `family = $2 AND lineage LIKE $3`, grant.Family, "%"+grant.ID+"%"); err != nil {
 			return err
 		}
 		return audit.Append(ctx, tx, audit.Entry{At: b.now(), Site: grant.Site, Actor: actor, Action: "grant.revoke", Subject: grant.ID})
@@ -134,7 +147,7 @@ func (b *Broker) Stop(ctx context.Context, actor string) error {
 		if _, err := tx.Exec(ctx, `INSERT INTO grant_stop (id) VALUES (1) ON CONFLICT DO NOTHING`); err != nil {
 			return err
 		}
-		if err := b.revoke(ctx, tx, `(expires > $1 OR id IN (SELECT grant_id FROM proposals WHERE state = 'pending'))`); err != nil {
+		if _, err := revoke(ctx, tx, b.stamp(), canStillAct); err != nil {
 			return err
 		}
 		return audit.Append(ctx, tx, audit.Entry{At: b.now(), Actor: actor, Action: "grant.stop"})
