@@ -20,7 +20,7 @@ type traceCommand struct {
 	withBroker
 
 	Hash string `arg:"" help:"An envelope's content_sha256, or the sha256 of queue list."`
-	JSON bool   `env:"-" help:"Print one object a line."`
+	jsonOutput
 }
 
 func (c traceCommand) Run(ctx context.Context, b *broker.Broker, in *installation, std *stdio) error {
@@ -46,6 +46,7 @@ type purgeCommand struct {
 	withBroker
 
 	Hash string `arg:"" help:"An envelope's content_sha256, or the sha256 of queue list."`
+	jsonOutput
 }
 
 func (c purgeCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
@@ -56,8 +57,8 @@ func (c purgeCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) err
 	if purged == (broker.Purged{}) {
 		return errUntraced
 	}
-	_, err = fmt.Fprintf(std.out, "Submissions erased: %d. Grants revoked, with their texts erased: %d.\n", purged.Submissions, purged.Grants)
-	return err
+	return c.confirm(std, nil, object{"submissions": purged.Submissions, "grants": purged.Grants},
+		"Submissions erased: %d. Grants revoked, with their texts erased: %d.", purged.Submissions, purged.Grants)
 }
 
 // tracePrinter writes ids, hashes and decisions, and no reader text.

@@ -33,6 +33,7 @@ type grantCreateCommand struct {
 	Site       string         `env:"-" placeholder:"NAME" help:"The site to cover. Default: the submission's, or the default site."`
 	TTL        *time.Duration `env:"-" placeholder:"10m" help:"Lifetime. Default: 10m, or the task's."`
 	Reads      *int           `env:"-" placeholder:"N" help:"Budget of reads. Default: the task's."`
+	jsonOutput
 }
 
 func (c grantCreateCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
@@ -41,12 +42,13 @@ func (c grantCreateCommand) Run(ctx context.Context, b *broker.Broker, std *stdi
 		return err
 	}
 	fmt.Fprintf(std.err, "Grant %s for %s expires at %s.\n", grant.ID, agent.Path, grant.Expires.Time().Format(time.RFC3339))
-	_, err = fmt.Fprintln(std.out, token)
-	return err
+	line := grantLine(grant, grant.Created.Time())
+	line["token"] = token
+	return c.confirm(std, nil, line, "%s", token)
 }
 
 type grantListCommand struct {
-	JSON  bool   `env:"-" help:"Print one object a line."`
+	jsonOutput
 	Limit uint32 `env:"-" default:"1000" help:"Most grants to list, the active and newest first."`
 }
 
@@ -77,8 +79,8 @@ func grantLine(g broker.Grant, now time.Time) map[string]any {
 }
 
 type grantShowCommand struct {
-	ID   string `arg:""`
-	JSON bool   `env:"-" help:"Print one object a line."`
+	ID string `arg:""`
+	jsonOutput
 }
 
 func (c grantShowCommand) Run(ctx context.Context, b *broker.Broker, in *installation, std *stdio) error {
@@ -93,42 +95,36 @@ func (c grantShowCommand) Run(ctx context.Context, b *broker.Broker, in *install
 
 type grantRevokeCommand struct {
 	ID []string `arg:""`
+	jsonOutput
 }
 
 func (c grantRevokeCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
 	var failures []error
 	for i, id := range c.ID {
-		if err := b.Revoke(ctx, audit.Shell, id); err != nil {
+		err := b.Revoke(ctx, audit.Shell, id)
+		if err = c.confirm(std, err, object{"id": id, "status": "revoked"}, "%s revoked", id); err != nil {
 			failures = append(failures, fmt.Errorf("id %d: %w", i+1, err))
-			continue
 		}
-		fmt.Fprintln(std.out, id, "revoked")
 	}
 	return errors.Join(failures...)
 }
 
-type grantStopCommand struct{}
+type grantStopCommand struct{ jsonOutput }
 
-func (grantStopCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
-	if err := b.Stop(ctx, audit.Shell); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintln(std.out, "Every grant is revoked and every waiting proposal is void. To allow new grants: postern grant resume")
-	return err
+func (c grantStopCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
+	return c.confirm(std, b.Stop(ctx, audit.Shell), object{"stopped": true},
+		"Every grant is revoked and every waiting proposal is void. To allow new grants: postern grant resume")
 }
 
-type grantResumeCommand struct{}
+type grantResumeCommand struct{ jsonOutput }
 
-func (grantResumeCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
-	if err := b.Resume(ctx, audit.Shell); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintln(std.out, "New grants can be issued.")
-	return err
+func (c grantResumeCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
+	return c.confirm(std, b.Resume(ctx, audit.Shell), object{"stopped": false}, "New grants can be issued.")
 }
 
 type grantToolsCommand struct {
 	Accept string `env:"-" placeholder:"HASH" help:"Enable the tool whose changed definition has this hash. The console shows both definitions."`
+	jsonOutput
 }
 
 func (c grantToolsCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
@@ -142,11 +138,17 @@ func (c grantToolsCommand) Run(ctx context.Context, b *broker.Broker, std *stdio
 		return err
 	}
 	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "TOOL\tSTATUS\tLATEST DEFINITION")
+	if !c.JSON {
+		fmt.Fprintln(table, "TOOL\tSTATUS\tLATEST DEFINITION")
+	}
 	for _, pin := range pins {
 		hash := ""
 		if latest := cmp.Or(pin.Changed, pin.Pinned); latest != "" {
 			hash = latest.Hash()
+		}
+		if c.JSON {
+			_ = json.NewEncoder(table).Encode(object{"tool": pin.Tool, "status": pin.Status(), "sha256": hash}) // Flush reports a failed write
+			continue
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\n", pin.Tool, pin.Status(), hash)
 	}
