@@ -34,7 +34,7 @@ func TestTheLaterModeratorIsToldWhoDecided(t *testing.T) {
 		equal(t, "done and stale", [2]int{outcome.Done, len(outcome.Stale)}, [2]int{1, 1})
 		equal(t, "tally", f.tally(), Tally{Approved: 1, Rejected: 1})
 
-		records, err := audit.List(f.ctx, f.db, audit.Filter{Subject: string(free.ID)})
+		records, err := audit.List(f.ctx, f.db, audit.Filter{About: string(free.ID)})
 		f.ok(err)
 		equal(t, "audit rows", len(records), 1)
 		equal(t, "audit", records[0].Actor+" "+records[0].Action+" "+records[0].Hash, "ben reject "+free.SHA256)

@@ -247,7 +247,7 @@ func embedCounter(_ *testing.T, h *hostSite) {
 	frame := h.frame()
 	frame.loaded()
 	for _, text := range []string{
-		"  plain words\n\nand more ", "👨‍👩‍👧‍👦🇸🇰👍🏽", "e\u0301\u200b\ufeff\u202e!", "می‌خواهم", "क्षत्रिय ভাষা", "ភាសាខ្មែរ မြန်မာ", "한국어 日本語。はい",
+		"  plain words\n\nand more ", "👨‍👩‍👧‍👦🇸🇰👍🏽", "e\u0301\u200b\ufeff\u202e!", "می\u200cخواهم", "क्षत्रिय ভাষা", "ភាសាខ្មែរ မြန်မာ", "한국어 日本語。はい",
 		"see example.com/x, a@b.org and README.md", "😀\u200d😀 ｅｘａｍｐｌｅ．ｃｏｍ", strings.Repeat("word ", 79) + "https://example.com/a/long/address",
 	} {
 		cleaned, _ := sanitize.Clean(text, intake.TextLimits(h.settings.Sites.Default()))

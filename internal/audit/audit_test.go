@@ -117,7 +117,7 @@ func TestListFilters(t *testing.T) {
 			{audit.Filter{Sites: []string{"shop"}, Actor: "ada", Action: "approve"}, []int64{4, 2}},
 			{audit.Filter{About: "id3"}, []int64{3}},
 			{audit.Filter{About: strings.Repeat("0", 63) + "2"}, []int64{2}},
-			{audit.Filter{Subject: "id3", Hash: "other"}, nil},
+			{audit.Filter{About: "id3", Action: "other"}, nil},
 			{audit.Filter{Actor: "a\x00"}, nil},
 			{audit.Filter{Sites: []string{"\xff"}}, nil},
 		} {

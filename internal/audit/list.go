@@ -21,11 +21,11 @@ type Record struct {
 
 // Filter chooses records. Empty fields match all.
 type Filter struct {
-	Sites                        []string
-	Actor, Action, Subject, Hash string
-	About                        string // a subject or a hash
-	Before                       int64  // only records with a lower Seq
-	Limit                        int    // 100 unless set
+	Sites         []string
+	Actor, Action string
+	About         string // a subject or a hash
+	Before        int64  // only records with a lower Seq
+	Limit         int    // 100 unless set
 }
 
 const selectRecords = `SELECT seq, at, site, actor, action, subject, hash, detail, link FROM audit`
@@ -33,7 +33,7 @@ const selectRecords = `SELECT seq, at, site, actor, action, subject, hash, detai
 // List returns the records that match, newest first.
 func List(ctx context.Context, q db.Querier, f Filter) ([]Record, error) {
 	// No entry holds such text, and PostgreSQL would refuse to compare it.
-	if text := strings.Join(append([]string{f.Actor, f.Action, f.Subject, f.Hash, f.About}, f.Sites...), " "); !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+	if text := strings.Join(append([]string{f.Actor, f.Action, f.About}, f.Sites...), " "); !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return nil, nil
 	}
 	query, args := selectRecords+` WHERE TRUE`, []any{}
@@ -46,8 +46,6 @@ func List(ctx context.Context, q db.Querier, f Filter) ([]Record, error) {
 	where(len(f.Sites) > 0, "site = ANY($%d)", f.Sites)
 	where(f.Actor != "", "actor = $%d", f.Actor)
 	where(f.Action != "", "action = $%d", f.Action)
-	where(f.Subject != "", "subject = $%d", f.Subject)
-	where(f.Hash != "", "hash = $%d", f.Hash)
 	where(f.About != "", "(subject = $%[1]d OR hash = $%[1]d)", f.About)
 	where(f.Before > 0, "seq < $%d", f.Before)
 	args = append(args, cmp.Or(f.Limit, 100))
