@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"postern/internal/backup"
 	"postern/internal/config"
 	"postern/internal/db"
 	"postern/moderation"
+	"postern/moderation/broker"
 )
 
 type backupCommand struct {
@@ -22,11 +22,7 @@ type backupCommand struct {
 }
 
 func (c *backupCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
-	// Opening would create an empty store, and its backup would look like success.
-	if _, err := os.Stat(filepath.Join(settings.Data, db.File)); settings.DatabaseURL == "" && errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("there is no store in %s; name the server's with --data or --database-url", settings.Data)
-	}
-	in, err := open(ctx, settings, std, 0)
+	in, err := openExisting(ctx, settings, std)
 	if err != nil {
 		return err
 	}
@@ -66,7 +62,13 @@ func (c *restoreCommand) Run(ctx context.Context, settings *config.Settings, std
 		return err
 	}
 	defer in.db.Close()
-	err = checked.Restore(ctx, in.db, backup.Options{Force: c.Force, Derive: moderation.RebuildSearch, Progress: std.err})
+	derive := func(ctx context.Context, d *db.DB, tx *db.Tx) error {
+		if err := moderation.RebuildSearch(ctx, d, tx); err != nil {
+			return err
+		}
+		return broker.Restored(ctx, tx, in.now())
+	}
+	err = checked.Restore(ctx, in.db, backup.Options{Force: c.Force, Derive: derive, Progress: std.err})
 	if errors.Is(err, backup.ErrHasData) {
 		return fmt.Errorf("%w, and nothing was changed; restore into a new one, or add --force to replace it all", err)
 	}
