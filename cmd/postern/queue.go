@@ -11,13 +11,11 @@ import (
 	"os"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/term"
 
+	"postern/internal/escape"
 	"postern/moderation"
-	"postern/sanitize"
 )
 
 type queueCommand struct {
@@ -104,30 +102,10 @@ func (c *queueShow) Run(ctx context.Context, in *installation, std *stdio) error
 	}
 	original := sub.Original.Reveal()
 	if terminal {
-		original = escapeForTerminal(original) + "\n"
+		original = escape.Exact(original) + "\n"
 	}
 	_, err = io.WriteString(std.out, original)
 	return err
-}
-
-// escapeForTerminal spells out every byte that a terminal would act on or hide.
-func escapeForTerminal(text string) string {
-	var b strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		switch {
-		case r == utf8.RuneError && size == 1:
-			fmt.Fprintf(&b, `\x%02x`, text[0])
-		case r == '\\':
-			b.WriteString(`\\`)
-		case r == '\n' || unicode.IsGraphic(r) && !sanitize.Invisible(r):
-			b.WriteRune(r)
-		default:
-			fmt.Fprintf(&b, `\u{%x}`, r)
-		}
-		text = text[size:]
-	}
-	return b.String()
 }
 
 // findSubmissions takes ids as typed or pasted, and returns a submission for each.

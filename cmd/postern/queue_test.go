@@ -66,13 +66,6 @@ func TestQueueShowsTextOnlyWhenAsked(t *testing.T) {
 	})
 }
 
-func TestEscapeForTerminal(t *testing.T) {
-	got := escapeForTerminal("é\x1b[2J\r\u202e\u3164\U000e0041\x9b\\u\nend")
-	if want := `é\u{1b}[2J\u{d}\u{202e}\u{3164}\u{e0041}\x9b\\u` + "\nend"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func TestQueueDecidesBlocksAndErases(t *testing.T) {
 	t.Parallel()
 	eachGateway(t, func(t *testing.T, g *gateway) {
