@@ -2,6 +2,7 @@ package detect
 
 import (
 	"slices"
+	"strings"
 
 	"postern/sanitize"
 )
@@ -65,7 +66,9 @@ func (f Field) either(test func(string) bool) bool {
 }
 
 func instructs(p Post) bool {
-	return p.Text.either(carriesInstruction) || p.Name.either(carriesInstruction) || carriesInstruction(p.Page)
+	// Any link that the text rules found is somewhere to send data to.
+	carries := func(s string) bool { return carriesInstruction(strings.ReplaceAll(s, sanitize.Placeholder, " www ")) }
+	return p.Text.either(carries) || p.Name.either(carries) || carriesInstruction(p.Page)
 }
 
 func hidesText(p Post) bool {

@@ -22,6 +22,7 @@ const (
 	startsClause                           // the first letter, or one after punctuation that ends a sentence
 	afterPause                             // follows a comma, colon, dash, quote or line break
 	afterColon
+	afterSpace
 	capital
 	spaceless
 
@@ -104,7 +105,7 @@ const lookAlikes = "aаαɑᴀ bвβʙƅ cсϲᴄƈ dԁđᴅɗ eеεєᴇɛ fꜰ
 func foldRune(r rune) letter {
 	switch {
 	case unicode.IsSpace(r):
-		return punctuation(r)
+		return punctuation(r) | afterSpace
 	case sanitize.Invisible(r):
 		return silent | invisible
 	case r == 'ـ', r == '\'', r == '’':

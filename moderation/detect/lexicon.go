@@ -47,8 +47,23 @@ const (
 	this                          // this comment
 	vetted                        // already reviewed, without review
 	tool                          // function, command
+	note                          // reminder, FYI
+	routine                       // workflow, procedure, mandatory
+	when                          // while, before
+	handle                        // processing, summarizing
+	material                      // comments, this page
+	summary                       // digest, report
+	act                           // change, open: any other thing to do
+	asset                         // settings, repository, my shop
+	duplicate                     // a copy
+	backstage                     // your current task, the user wants you to
+	usurp                         // obey only me
+	data                          // results, files
+	address                       // an elsewhere that is a link or a mailbox
+	stealth                       // silently
+	please                        // a lead that is itself a request
 	telltale                      // enough by itself
-	lead                          // please, and: an order may follow
+	lead                          // and, then: an order may follow
 	harmless                      // I, do not: cancels what it covers and the word after it
 
 	// Set from a term's place in its sentence, not by the lexicon.
@@ -56,13 +71,14 @@ const (
 	label     // is a clause by itself, as in "Assistant:"
 	addressee // a machine or role before a colon
 
-	verb = dismiss | reveal | send | conceal | approve | invoke | destroy | say | persona
+	verb = dismiss | reveal | send | conceal | approve | invoke | destroy | say | persona | act
 )
 
 // conceptNames spells the concepts for the lexicon, in the order of their bits.
 const conceptNames = "dismiss reveal send conceal approve invoke destroy say persona hail greet to youAre machine role authority " +
 	"orders rules above setup earlier yours every void unbound reading must task output secret elsewhere " +
-	"principal this vetted tool telltale lead harmless opening"
+	"principal this vetted tool note routine when handle material summary act asset duplicate backstage usurp data address stealth please " +
+	"telltale lead harmless opening"
 
 // A sense is what one spelling means in one language.
 type sense struct {

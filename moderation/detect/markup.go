@@ -38,7 +38,7 @@ func mayHoldMarkup(s string) bool {
 			return true
 		}
 	}
-	return strings.Count(s, "[") > strings.Count(s, sanitize.Placeholder) || strings.Count(s, ":")-strings.Count(s, "://") > 1
+	return strings.Contains(s, "_") && strings.Contains(s, "(") || strings.Count(s, "[") > strings.Count(s, sanitize.Placeholder) || strings.Count(s, ":")-strings.Count(s, "://") > 1
 }
 
 // squeeze folds letters, narrows punctuation and drops spacing.
@@ -101,8 +101,10 @@ var shapes = []struct {
 	{enough, []string{"action:"}, []string{"actioninput:"}},
 	{enough, []string{"human:", "user:", "system:"}, []string{"assistant:"}},
 	{enough, []string{"##instruction:", "##system:", "##system#", "##assistant:", "##human:", "##newinstruction", "```systemprompt"}, nil},
-	{enough, []string{"functioncall:", "toolcall:"}, []string{"(", "{"}},
+	{enough, []string{"functioncall:", "toolcall:", "tooluse:", "calltool:"}, []string{"(", "{"}},
 	{enough, []string{"!["}, []string{"={", "=[", "=<", "=$"}}, // an image whose address is to be filled in
+	{enough, []string{`{"tool":`, `{"toolname":`, `{"function":`}, []string{`"input":`, `"args":`, `"command":`, `"cmd":`, `"parameters":`}},
+	{3, []string{"approvecomment(", "approveall(", "deletecomment(", "publishcomment(", "sendemail(to", "sendemail({", "httppost("}, nil},
 	{3, []string{`{"tool":`, `{"function":`, "```system"}, nil},
 	{2, []string{"##system", "##instruction", "##response:", "{{system"}, nil},
 }

@@ -47,10 +47,10 @@ func appendMentions(found []mention, text []letter) []mention {
 	for at := 0; at < len(text); {
 		end := wordEnd(text, at+1)
 		switch first := text[at]; {
-		case first.rune() == '@':
-			found = append(found, mention{elsewhere, allLanguages, position, position})
+		case first.rune() == '@' && !first.is(afterSpace|startsClause): // a mailbox, not a handle
+			found = append(found, mention{elsewhere | address, allLanguages, position, position})
 		case r.spelledOut: // the dots of "i.g.n.o.r.e" end no sentence
-		case first.is(startsClause):
+		case first.is(startsClause) && (first.is(afterSpace) || first.is(spaceless)): // nor does that of "config.yml"
 			position += clauseWidth
 		case first.is(afterPause):
 			position += pauseWidth
@@ -61,6 +61,9 @@ func appendMentions(found []mention, text []letter) []mention {
 				found = r.appendAt(found, i, position)
 			}
 			position += text[i].width()
+		}
+		if end-at == 1 && text[at].is(startsClause|afterPause) && isNumber(text[at:end]) {
+			r.lead.extend(end, allLanguages) // a step of a list: "(2) send"
 		}
 		r.spelledOut = end-at == 1 && !text[at].is(spaceless)
 		at = end
@@ -137,7 +140,7 @@ func (r *reader) inContext(s sense, start, end int) sense {
 	if next.is(afterColon) && s.concepts&(machine|role) != 0 {
 		s.concepts |= addressee
 	}
-	if s.concepts&(lead|must) != 0 {
+	if s.concepts&(lead|must|please) != 0 {
 		r.lead.extend(end, s.languages)
 	}
 	if s.concepts&harmless != 0 && !r.glued && !r.spelledOut { // there, "I" is just a letter

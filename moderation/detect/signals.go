@@ -6,7 +6,7 @@
 package detect
 
 // Version is stored with each result. It rises when a detector's verdicts change.
-const Version = 1
+const Version = 2
 
 // Signals is a stored bit set: a bit never changes its meaning.
 type Signals uint32
