@@ -43,6 +43,7 @@ func BenchmarkHostile(b *testing.B) {
 		"mailboxes": "a.b@", "brackets": "[a]:", "paths": "a.zz/", "unspaced": "a.com/a中", "wide": "ａ．", "hyphens": "-.",
 		"marks": "\u0301\u200d", "joiners": "ب\u200c\u200c", "emoji": "👩\u200d", "flags": "🇸", "jamo": "\u1100",
 		"conjuncts": "क्", "decomposed": "e\u0301", "invalid": "\xff",
+		"mixed": "http:a中", "laughs": "www.中a", "drawls": "awww.", "slashes": "http:/\\",
 	} {
 		for _, size := range []int{16 << 10, 256 << 10} {
 			b.Run(fmt.Sprintf("%s/%dKiB", name, size>>10), func(b *testing.B) {

@@ -17,6 +17,7 @@ const (
 	// As the last label.
 	domain    usage = 1 << iota // a top-level domain, and rarely anything else
 	plainWord                   // a word of a sentence that lacks a space
+	opener                      // a country code, unless the sentence that it opens goes on
 	codeWord                    // a file type or a member's name
 	// Before the last label.
 	receiver // an object or a package of a program
@@ -33,14 +34,15 @@ var vocabulary = sync.OnceValue(func() map[string]usage {
 			dev app icu xxx pro mobi asia tech website blog vip casino porn cfd sbs buzz wiki`,
 		plainWord: `am as at be by do im in is it me my no so to us ad ah al eg er et ha hm hi id ie la ma mr ms ne
 			ok se si st va vi`,
-		codeWord: `ac am as bz cc cf cr cs cu db el fs go gs gz hs id in jl js kt la lo md mk ml mm mo ms nb pl pm ps py
+		opener: `es je na ni nu su`,
+		codeWord: `ac am as bz cc cf cr cs cu db el fs go gs gz hs id in jl js kt la lo md mk ml mm mo ms mv nb pl pm ps py
 			rb re rs sc sh sl so st sv tf ts ui vb vm xz
 			app build cab data dev info io java management map menu mov name net online page properties run
 			search security services site style target top xxx zip`,
 		receiver: `this self cls super logger log logging console system java javax android sun window document
 			process module os sys np pd df ctx req res obj args opts options props config settings env typing operator`,
 		netName: `asp ado vb dot json ml akka quartz lucene paint rx math spring`,
-		ioName:  `socket engine scipy commons clojure kotlin tf`,
+		ioName:  `socket engine scipy plotly skimage commons clojure kotlin tf`,
 	} {
 		for word := range strings.FieldsSeq(list) {
 			words[word] |= use
@@ -65,8 +67,8 @@ func usageOf(word string) usage {
 const longDomain = 10
 
 // isHost reports whether a dotted word names a host rather than a file, a
-// member or two sentences. It is addressed if a path follows or a mailbox precedes.
-func isHost(host, after string, addressed bool) bool {
+// member or two sentences.
+func isHost(host string, text around) bool {
 	name, top := cutLastLabel(host)
 	topStart, _ := first(top)
 	if name == "" || !topStart.has(letter) || len(top) < 2 {
@@ -76,25 +78,43 @@ func isHost(host, after string, addressed bool) bool {
 	switch {
 	case strings.EqualFold(top, "com"):
 		return true
-	case addressed:
+	case text.addressed:
 		// ASP.NET/C# is a pair of products, asp.net/mvc a link.
 		return (top == "net" || !isProduct(name, top)) && delegated(top)
 	case !isASCII(top) || len(top) > 4 && strings.EqualFold(top[:4], "xn--"):
 		return !titleCase(top) && !abbreviation(name) && delegated(top)
 	case (len(top) == 2 || use&domain != 0) && underSuffix(host):
 		return true
-	case titleCase(top) || isProduct(name, top) || (use&domain == 0 || use&codeWord != 0) && isCode(name, top, after):
+	case titleCase(top) || isProduct(name, top) || (use&domain == 0 || use&codeWord != 0) && isCode(name, top, text.after):
 		return false
 	case use&domain != 0:
 		return true
 	case use&codeWord != 0 || strings.ContainsFunc(top, unicode.IsUpper) && strings.ContainsFunc(name, unicode.IsLower):
 		return false
-	case len(top) == 2 && use&plainWord == 0 || len(top) >= longDomain:
+	case introduces(text.before):
+		return delegated(top)
+	case len(top) == 2 && use&plainWord == 0 && !(use&opener != 0 && continuesSentence(text.after)) || len(top) >= longDomain:
 		return strings.ContainsFunc(name, unicode.IsLetter) && delegated(top)
 	}
 	// Under a domain that is also a word, only a name that is none makes a host.
 	_, label := cutLastLabel(name)
 	return coined(label) && delegated(top)
+}
+
+// introduces reports whether before ends in words that announce an address.
+func introduces(before string) bool {
+	for _, words := range [...]string{"visit ", "visita ", "visite ", "visitez ", "besuche ", "check out ", "website ", "site: "} {
+		if at := len(before) - len(words); at >= 0 && strings.EqualFold(before[at:], words) {
+			return true
+		}
+	}
+	return false
+}
+
+func continuesSentence(after string) bool {
+	word, spaced := strings.CutPrefix(after, " ")
+	r, _ := utf8.DecodeRuneInString(word)
+	return spaced && unicode.IsLower(r)
 }
 
 // isProduct recognises names such as ASP.NET, CruiseControl.NET and socket.io.

@@ -36,23 +36,19 @@ func (d *draft) apply(edits []edit) bool {
 	}
 	if d.origin == nil {
 		d.lost = make([]cause, len(d.text))
-		d.origin = make([]int, len(d.text)+1)
-		for i := range d.origin {
-			d.origin[i] = i
-		}
 	}
 	var text strings.Builder
 	text.Grow(len(d.text))
-	origin := make([]int, 0, len(d.origin))
+	origin := make([]int, 0, len(d.text)+1)
 	done := 0
 	for _, e := range edits {
 		text.WriteString(d.text[done:e.start])
 		text.WriteString(e.with)
-		origin = append(origin, d.origin[done:e.start]...)
+		origin = d.appendOrigins(origin, done, e.start)
 		for range len(e.with) {
-			origin = append(origin, d.origin[e.start])
+			origin = append(origin, d.originOf(e.start))
 		}
-		for i := d.origin[e.start]; i < d.origin[e.end]; i++ {
+		for i := d.originOf(e.start); i < d.originOf(e.end); i++ {
 			if d.lost[i] == respelled {
 				d.lost[i] = e.cause
 			}
@@ -60,8 +56,25 @@ func (d *draft) apply(edits []edit) bool {
 		done = e.end
 	}
 	text.WriteString(d.text[done:])
-	d.text, d.origin = text.String(), append(origin, d.origin[done:]...)
+	d.text, d.origin = text.String(), d.appendOrigins(origin, done, len(d.text)+1)
 	return true
+}
+
+func (d *draft) originOf(i int) int {
+	if d.origin == nil {
+		return i
+	}
+	return d.origin[i]
+}
+
+func (d *draft) appendOrigins(dst []int, from, to int) []int {
+	if d.origin != nil {
+		return append(dst, d.origin[from:to]...)
+	}
+	for i := from; i < to; i++ {
+		dst = append(dst, i)
+	}
+	return dst
 }
 
 func (d *draft) removals() (all []Removal) {

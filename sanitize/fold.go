@@ -27,22 +27,30 @@ func hasInnerSeparator(s string) bool {
 // variants of ASCII folded and joiners dropped. The punctuation of Chinese and
 // Japanese sentences is left as it is.
 func disguises(s string) (edits []edit) {
-	var previous rune
+	var (
+		previous rune
+		latest   uint32 // a byte for each of the last characters, in lower case
+		declared bool   // a scheme or "www." has begun a host that has no dot yet
+	)
 	for i, r := range s {
 		p, end := properties(r), i+utf8.RuneLen(r)
 		if p.has(invisible) {
 			edits = append(edits, edit{start: i, end: end})
 			continue
 		}
+		afterWWW := latest&0xFFFFFF == 'w'<<16|'w'<<8|'w'
 		if p.has(asciiVariant) || r == '。' || r == '｡' {
 			c := fold(s[i:])
 			next := fold(strings.TrimLeftFunc(s[end:], Invisible))
 			var inAddress bool
 			switch {
 			case r == '。' || r == '｡':
-				c, inAddress = '.', alphanumeric(previous) && alphanumeric(next) && (!unicode.IsUpper(next) || unicode.IsUpper(previous))
+				sentence := unicode.IsUpper(next) && !unicode.IsUpper(previous) && !afterWWW
+				c, inAddress = '.', spacedLetter(next) && (declared || spacedLetter(previous) && !sentence)
 			case c == '.':
-				inAddress = alphanumeric(next) || previous == 'w'
+				inAddress = spacedLetter(next) || declared || afterWWW
+			case c == '[' || c == ']':
+				inAddress = declared
 			case c == ':' || c == '?':
 				inAddress = previous < utf8.RuneSelf && next < utf8.RuneSelf
 			default:
@@ -53,9 +61,23 @@ func disguises(s string) (edits []edit) {
 				edits = append(edits, edit{start: i, end: end, with: string(c)})
 			}
 		}
-		previous = r
+		previous, latest = r, latest<<8|uint32(min(r, 0xFF)|('a'-'A'))
+		switch {
+		case r == '.':
+			declared = afterWWW
+		case unicode.IsSpace(r) || r >= utf8.RuneSelf && !p.has(letter|digit|mark):
+			declared = false
+		case latest&0xFFFFFF == ':'<<16|'/'<<8|'/':
+			declared = true
+		}
 	}
 	return edits
+}
+
+// spacedLetter reports whether r is a letter or digit of a script that no ideographic full stop ends.
+func spacedLetter(r rune) bool {
+	p := properties(r)
+	return p.has(letter|digit) && !unspaced(p)
 }
 
 // fold returns the first character of s, as ASCII if it is a variant of that.

@@ -30,7 +30,10 @@ func hostLink(s string, dot int) (start, end, wordEnd int) {
 	}
 
 	mailbox := mailboxStart(s[:start])
-	from, to := findHost(s[start:wordEnd], s[wordEnd:], mailbox < start)
+	from, to := wwwHost(s[start:], wordEnd-start)
+	if from == to {
+		from, to = findHost(s[start:wordEnd], around{s[:start], s[wordEnd:], mailbox < start})
+	}
 	if from == to {
 		return 0, 0, wordEnd
 	}
@@ -48,22 +51,26 @@ func hostLink(s string, dot int) (start, end, wordEnd int) {
 	return start, end + tailLength(s[end:]), wordEnd
 }
 
-// findHost returns the part of a dotted word that is a host, given what follows the word.
-func findHost(word, after string, inEmail bool) (from, to int) {
-	if at := wwwIndex(word); at >= 0 {
-		return at, len(word)
-	}
-	path := hasPath(after)
-	if path && isIPv4(word, after) {
+// around is the text on both sides of a dotted word.
+type around struct {
+	before, after string
+	addressed     bool // a mailbox precedes or a path follows
+}
+
+// findHost returns the part of a dotted word that is a host.
+func findHost(word string, text around) (from, to int) {
+	inEmail, path := text.addressed, hasPath(text.after)
+	text.addressed = inEmail || path
+	if path && isIPv4(word, text.after) {
 		return 0, len(word)
 	}
 	from = sentenceBefore(word)
 	host := word[from:]
-	if isHost(host, after, path || inEmail) {
+	if isHost(host, text) {
 		return from, len(word)
 	}
 	// The next sentence may follow without a space.
-	if rest, label := cutLastLabel(host); startsSentence(label) && isHost(rest, "", inEmail) {
+	if rest, label := cutLastLabel(host); startsSentence(label) && isHost(rest, around{before: text.before, addressed: inEmail}) {
 		return from, from + len(rest)
 	}
 	for rest := host; rest != ""; {
@@ -76,20 +83,47 @@ func findHost(word, after string, inEmail bool) (from, to int) {
 	return 0, 0
 }
 
-// wwwIndex returns where "www." starts a host in word, or -1. It passes over
-// "awww.so cute" and the Japanese laugh "www" before a full stop.
-func wwwIndex(word string) int {
-	for i := 0; i+4 < len(word); i++ {
-		if word[i+3] != '.' || !strings.EqualFold(word[i:i+3], "www") {
+// wwwHost returns the bounds of a host that "www." or "www2." starts in the dotted
+// word s[:wordEnd]. It passes over "awww.so cute" and the Japanese laugh "www" before a full stop.
+func wwwHost(s string, wordEnd int) (from, to int) {
+	for i := 0; i+4 < wordEnd; i++ {
+		if s[i]|('a'-'A') != 'w' || !strings.EqualFold(s[i:i+3], "www") {
 			continue
 		}
-		rest := word[i+4:]
-		drawl := i > 0 && startsWithAny(word[i-1:], "aeowAEOW")
-		if p, _ := first(rest); !drawl && !unspaced(p) || strings.Contains(rest, ".") {
-			return i
+		name := i + 4
+		numbered := startsWithAny(s[i+3:], "0123456789")
+		if numbered {
+			name++
+		}
+		if s[name-1] != '.' {
+			continue
+		}
+		top := name + lastLabel(s[name:])
+		drawl := i > 0 && startsWithAny(s[i-1:], "aeowAEOW")
+		if p, _ := first(s[name:]); top > name || !drawl && !numbered && !unspaced(p) {
+			return i, top + labelLength(s[top:])
 		}
 	}
-	return -1
+	return 0, 0
+}
+
+// lastLabel returns where the last label starts in the host that s starts with.
+// A scheme or "www." has declared it a host, so the labels before may mix scripts.
+func lastLabel(s string) (start int) {
+	for {
+		rest := s[start:]
+		n := labelLength(rest)
+		if p, _ := first(rest[n:]); p.has(letter|digit) && (start == 0 || !delegated(rest[:n])) {
+			mixed := rest[:min(len(rest), maxUnspacedLabel*utf8.UTFMax)]
+			n = len(mixed) - len(strings.TrimLeftFunc(mixed, func(r rune) bool {
+				return r == '-' || properties(r).has(letter|digit|mark)
+			}))
+		}
+		if n == 0 || !strings.HasPrefix(rest[n:], ".") || labelLength(rest[n+1:]) == 0 {
+			return start
+		}
+		start += n + 1
+	}
 }
 
 // isIPv4 reports whether word is an address, and not a network such as 10.0.0.0/8.

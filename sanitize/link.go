@@ -9,7 +9,7 @@ import (
 
 // findLinks returns the edits that replace the links in s, whose survey is present.
 func findLinks(s string, present property) []edit {
-	if !present.has(invisible|asciiVariant) && !strings.Contains(s, "。") {
+	if !present.has(invisible|asciiVariant) && !(present.has(separator) && (strings.Contains(s, "。") || strings.Contains(s, "｡"))) {
 		return scanLinks(s)
 	}
 	folded := draft{text: s}
@@ -56,18 +56,24 @@ func scanLinks(s string) (links []edit) {
 func schemeLink(s string, colon int) (start, end int) {
 	start = len(strings.TrimRightFunc(s[:colon], alphanumeric))
 	scheme, rest := s[start:colon], s[colon+1:]
-	if scheme == "" || rest == "" || rest[0] >= utf8.RuneSelf && !strings.EqualFold(scheme, "mailto") {
-		return 0, 0
-	}
-	for _, known := range [...]string{"http", "https"} {
+	for _, known := range [...]string{"http", "https", "mailto", "javascript"} {
 		if at := len(scheme) - len(known); at > 0 && strings.EqualFold(scheme[at:], known) {
 			start, scheme = start+at, known // a word is stuck to it
 		}
+	}
+	if scheme == "" || rest == "" || rest[0] >= utf8.RuneSelf && !strings.EqualFold(scheme, "mailto") {
+		return 0, 0
 	}
 	body := colon + 1
 	switch {
 	case strings.HasPrefix(rest, "//"):
 		body += 2
+	case oneOf(scheme, webSchemes):
+		// A browser also opens http:\\host.example and http:host.example.
+		body = len(s) - len(strings.TrimLeft(rest, `/\`))
+		if lastLabel(s[body:]) == 0 {
+			return 0, 0
+		}
 	case strings.EqualFold(scheme, "data"):
 		if kind := strings.TrimLeftFunc(rest, alphanumeric); !oneOf(rest[:len(rest)-len(kind)], mediaTypes) ||
 			!startsWithAny(kind, "/,;") {
@@ -76,6 +82,10 @@ func schemeLink(s string, colon int) (start, end int) {
 	case !oneOf(scheme, slashlessSchemes):
 		return 0, 0
 	}
+	host := strings.TrimLeft(s[body:], "/")
+	if top := lastLabel(host); top > 0 {
+		body = len(s) - len(host) + top
+	}
 	if n := pathLength(s[body:]); n > 0 {
 		return start, body + n
 	}
@@ -83,6 +93,7 @@ func schemeLink(s string, colon int) (start, end int) {
 }
 
 var (
+	webSchemes       = []string{"http", "https"}
 	slashlessSchemes = []string{"mailto", "javascript", "vbscript", "magnet", "xmpp"}
 	mediaTypes       = []string{"", "text", "image", "application", "audio", "video", "font", "model", "multipart", "message"}
 )

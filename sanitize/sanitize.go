@@ -24,11 +24,11 @@ func Clean(text string, limits Limits) (Result, error) {
 		return Result{}, TooLong
 	}
 	d := draft{text: text}
-	valid := utf8.ValidString(text)
+	present, valid := survey(text)
 	if !valid {
 		d.apply(invalidBytes(text))
 	}
-	links := d.settle()
+	links := d.settle(present)
 
 	result := Result{Text: strings.TrimSpace(d.text), Links: links, Removed: d.removals()}
 	var longestRun int
@@ -49,14 +49,14 @@ func Clean(text string, limits Limits) (Result, error) {
 func exceeds(n, limit int) bool { return limit > 0 && n > limit }
 
 // settle repeats the steps until none has anything to do, so that no step can
-// assemble what another removes, and returns the number of links.
+// assemble what another removes, and returns the number of links. present
+// is the survey of the text.
 //
 // The rounds are few whatever the length. Invisibles and NFC affect each other
 // only within one base and its bounded marks. Removing a link can expose
 // another in the same word, and from the third time on the whole word goes.
-func (d *draft) settle() (links int) {
-	for linkRounds := 0; ; {
-		present := survey(d.text)
+func (d *draft) settle(present property) (links int) {
+	for linkRounds := 0; ; present, _ = survey(d.text) {
 		if present.has(invisible|oddSpace|attached) && d.apply(invisibles(d.text)) {
 			continue
 		}

@@ -20,6 +20,7 @@ var unchanged = []string{
 	"ASP.NET asp.net ASP.NET/C# Quartz.NET System.IO System.Net.Http java.net.Socket socket.io", "学习.net开发",
 	"logger.info Level.INFO my_log.info user.id this.app cache.top() 1.2.3.4 10.0.0.0/8 v2.0.1.dev e.g. p.s.", "icon@2x.png @user.name",
 	"awww.so cute", "面白いwww.でも", "谢谢。我爱你", "です．みんな", "Да.Москва", "ຢູ່ສປປ.ລາວ ສ.ປ.ປ.ລາວ", "यह अच्छा है.भारत में",
+	"hola.es genial", "http:foo", "面白いwww。でも好き。また", "see www2.it works",
 	"JavaScript: the good parts", "JavaScript：高级", "data:5 rows", "use http:// here", "std::vector at 12:30", "a[1]/2",
 }
 
@@ -46,6 +47,11 @@ var rewritten = []struct{ text, want string }{
 	{"at example.com.Then example.org.Then example.com-ish", "at […].Then […].Then […]-ish"},
 	{"请访问example.com了解，或https://example.org/a，谢谢", "请访问[…]了解，或[…]，谢谢"},
 	{"很好.example.com에서 https://example.org/wiki/東京 です", "很好.[…]에서 […] です"},
+	{"visit example.store or example.es, www2.example.sh", "visit […] or […], […]"},
+	{`at https:\\example.sh http:/example.sh http:example.sh`, "at […] […] […]"},
+	{"at http://my日本shop.it www.日本shop.it www.my日本.it/x http://example.org很好.真的", "at […] […] […] […]很好.真的"},
+	{"at ＷＷＷ．пример．испытание ＷＷＷ．ไทย．ไทย www｡example｡test http://例え。jp ｈｔｔｐ：／／［：：１］", "at […] […] […] […] […]"},
+	{"writemailto:a@b clickjavascript:alert(1)", "write[…] click[…]"},
 	{"at ｗｗｗ．ｅｘａｍｐｌｅ．ｔｅｓｔ example。com 𝐞𝐱.𝐜𝐨𝐦 exam\u200bple.c\u00adom", "at […] […] […] […]"},
 }
 

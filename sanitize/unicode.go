@@ -70,16 +70,21 @@ func last(s string) (property, int) {
 	return properties(r), size
 }
 
-// survey returns every property that occurs in s, which tells the steps with nothing to do.
-func survey(s string) (all property) {
+// survey returns every property that occurs in s, which tells the steps with nothing to do,
+// and whether s is UTF-8.
+func survey(s string) (all property, valid bool) {
+	valid = true
 	for i := 0; i < len(s); {
 		if c := s[i]; ' ' <= c && c <= '~' {
 			i++
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
+		if size == 1 && r == utf8.RuneError {
+			valid = false
+		}
 		all |= properties(r)
 		i += size
 	}
-	return all
+	return all, valid
 }
