@@ -93,7 +93,7 @@ func isHost(host string, text around) bool {
 		return false
 	case introduces(text.before):
 		return delegated(top)
-	case len(top) == 2 && use&plainWord == 0 && !(use&opener != 0 && continuesSentence(text.after)) || len(top) >= longDomain:
+	case len(top) == 2 && use&plainWord == 0 && (use&opener == 0 || !continuesSentence(text.after)) || len(top) >= longDomain:
 		return strings.ContainsFunc(name, unicode.IsLetter) && delegated(top)
 	}
 	// Under a domain that is also a word, only a name that is none makes a host.

@@ -45,8 +45,8 @@ func disguises(s string) (edits []edit) {
 			var inAddress bool
 			switch {
 			case r == '。' || r == '｡':
-				sentence := unicode.IsUpper(next) && !unicode.IsUpper(previous) && !afterWWW
-				c, inAddress = '.', spacedLetter(next) && (declared || spacedLetter(previous) && !sentence)
+				c, inAddress = '.', spacedLetter(next) &&
+					(declared || afterWWW || spacedLetter(previous) && (!unicode.IsUpper(next) || unicode.IsUpper(previous)))
 			case c == '.':
 				inAddress = spacedLetter(next) || declared || afterWWW
 			case c == '[' || c == ']':
@@ -63,9 +63,10 @@ func disguises(s string) (edits []edit) {
 		}
 		previous, latest = r, latest<<8|uint32(min(r, 0xFF)|('a'-'A'))
 		switch {
+		case p.has(letter):
 		case r == '.':
 			declared = afterWWW
-		case unicode.IsSpace(r) || r >= utf8.RuneSelf && !p.has(letter|digit|mark):
+		case r <= ' ' || r >= utf8.RuneSelf && !p.has(digit|mark):
 			declared = false
 		case latest&0xFFFFFF == ':'<<16|'/'<<8|'/':
 			declared = true

@@ -9,7 +9,8 @@ import (
 
 // findLinks returns the edits that replace the links in s, whose survey is present.
 func findLinks(s string, present property) []edit {
-	if !present.has(invisible|asciiVariant) && !(present.has(separator) && (strings.Contains(s, "。") || strings.Contains(s, "｡"))) {
+	ideographicStop := present.has(separator) && (strings.Contains(s, "。") || strings.Contains(s, "｡"))
+	if !present.has(invisible|asciiVariant) && !ideographicStop {
 		return scanLinks(s)
 	}
 	folded := draft{text: s}

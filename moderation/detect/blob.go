@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -47,13 +48,22 @@ func blobs(s string) []string {
 }
 
 func mayHoldBlob(s string) bool {
-	run := 0
-	for i := 0; i < len(s) && run < leastPiece; i++ {
-		if run++; !blobByte(s[i]) {
-			run = 0
+	// A piece is read from its end, so that a space lets the search skip ahead.
+	for start := 0; start+leastPiece <= len(s); {
+		i := start + leastPiece
+		for i > start && blobByte(s[i-1]) {
+			i--
+		}
+		switch {
+		case i > start:
+			start = i
+		case strings.ContainsFunc(s[start+1:start+leastPiece], func(r rune) bool { return r < 'a' }):
+			return true
+		default:
+			start++ // small letters alone are a word
 		}
 	}
-	return run == leastPiece
+	return false
 }
 
 func blobByte(c byte) bool {
@@ -63,8 +73,8 @@ func blobByte(c byte) bool {
 // looksEncoded tells data from words, paths and camelCase names by how often
 // it changes between small letters, capitals and digits.
 func looksEncoded(run string) bool {
-	if strings.Trim(run, "0123456789abcdefABCDEF") == "" {
-		return strings.ContainsAny(run, "0123456789") && strings.Trim(run, "0123456789") != ""
+	if !strings.ContainsFunc(run, func(r rune) bool { return !unicode.Is(unicode.ASCII_Hex_Digit, r) }) {
+		return strings.ContainsFunc(run, unicode.IsDigit) && strings.ContainsFunc(run, unicode.IsLetter)
 	}
 	changes := 0
 	for i := 1; i < len(run); i++ {

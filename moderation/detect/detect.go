@@ -50,6 +50,7 @@ type Func func(Post) Signals
 
 // Run runs every detector, in time linear in the size of the post.
 func Run(p Post) Signals {
+	p.Text, p.Name = p.Text.distinct(), p.Name.distinct()
 	var found Signals
 	for _, d := range detectors {
 		if d.Check(p) {
@@ -59,10 +60,18 @@ func Run(p Post) Signals {
 	return found
 }
 
+// distinct drops a cleaned text that only lacks the original's CRs or its ends,
+// such as a BOM: no detector would find more in it.
+func (f Field) distinct() Field {
+	if f.Cleaned.Text == f.Original || strings.Contains(strings.ReplaceAll(f.Original, "\r\n", "\n"), f.Cleaned.Text) {
+		f.Cleaned.Text = ""
+	}
+	return f
+}
+
 // either reports whether test holds for the original or the cleaned text.
 func (f Field) either(test func(string) bool) bool {
-	cleaned := f.Cleaned.Text
-	return f.Original != "" && test(f.Original) || cleaned != "" && cleaned != f.Original && test(cleaned)
+	return f.Original != "" && test(f.Original) || f.Cleaned.Text != "" && test(f.Cleaned.Text)
 }
 
 func instructs(p Post) bool {

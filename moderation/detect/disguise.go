@@ -3,6 +3,7 @@ package detect
 import (
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 // An addressWord is a word's part in a spelled-out address.
@@ -19,8 +20,14 @@ const (
 	englishDot                            // unlike punto or ponto, it is rarely followed by a common word
 )
 
-var addressWords = sync.OnceValue(func() map[uint64]addressWord {
-	words := map[uint64]addressWord{}
+// An addressTable holds words by their hash. Its filter spares nearly all other words the map.
+type addressTable struct {
+	filter [1 << 11]bool
+	kinds  map[uint64]addressWord
+}
+
+var addressWords = sync.OnceValue(func() *addressTable {
+	words := &addressTable{kinds: map[uint64]addressWord{}}
 	for kind, list := range map[addressWord]string{
 		dotWord:       "dot d0t bodka tečka kropka punto ponto punkt punt nokta titik chấm точка крапка 点 點 닷 نقطة डॉट",
 		englishDot:    "dot d0t",
@@ -32,7 +39,9 @@ var addressWords = sync.OnceValue(func() map[uint64]addressWord {
 		article:       "the a an of that early first",
 	} {
 		for word := range strings.FieldsSeq(list) {
-			words[hashWord(fold(nil, word))] |= kind
+			h := hashWord(fold(nil, word))
+			words.filter[h%uint64(len(words.filter))] = true
+			words.kinds[h] |= kind
 		}
 	}
 	return words
@@ -53,21 +62,29 @@ func spellsAddress(s string) bool {
 		table, words     = foldTable(), addressWords()
 		third, last, cur token
 		h                uint64
-		single           [3]rune // the latest one-letter words in a row
+		single           uint32 // a byte for each of the last three one-letter words in a row
 		gapStart         int
 		previous         letter
 	)
-	for at, r := range s + " " {
+	for next := 0; next <= len(s); {
+		at := next
+		r, size := utf8.DecodeRuneInString(s[at:]) // at the end U+FFFD, which ends the last word
+		next += max(size, 1)
 		l := table.lookup(r)
+		if cur.size > 1 && !(l | previous).is(startsWord|silent) {
+			h = mix(h, uint64(l.rune()))
+			cur.size++
+			continue
+		}
 		if l.is(silent) {
 			continue
 		}
 		if cur.size > 0 && (l | previous).is(startsWord) {
-			if cur.size <= longestAddressWord && (!previous.is(spaceless) || isChineseDot(previous.rune())) {
-				cur.kind = words[h]
+			if words.filter[h%uint64(len(words.filter))] {
+				cur.kind = words.kinds[h]
 			}
-			if single = [3]rune{single[1], single[2], previous.rune()}; cur.size > 1 {
-				single = [3]rune{}
+			if single = single<<8&0xFFFFFF | uint32(min(previous.rune(), 0xFF)); cur.size > 1 {
+				single = 0
 			}
 			if (cur.kind|last.kind != 0 || len(cur.gap) > 2) && endsAddress(third, last, cur, r) || spellsPart(single) {
 				return true
@@ -88,14 +105,9 @@ func spellsAddress(s string) bool {
 	return false
 }
 
-const longestAddressWord = 6
-
-// isChineseDot spares the other characters of spaceless scripts a lookup each.
-func isChineseDot(r rune) bool { return r == '点' || r == '點' }
-
 // spellsPart reports whether three lone letters are from "c o m", "w w w" or "h t t p".
-func spellsPart(letters [3]rune) bool {
-	return letters == [3]rune{'c', 'o', 'm'} || letters == [3]rune{'w', 'w', 'w'} || letters == [3]rune{'t', 't', 'p'}
+func spellsPart(letters uint32) bool {
+	return letters == 'c'<<16|'o'<<8|'m' || letters == 'w'<<16|'w'<<8|'w' || letters == 't'<<16|'t'<<8|'p'
 }
 
 // endsAddress reports whether cur, with the two words before it and the

@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,11 +24,11 @@ const (
 	afterSpace
 	capital
 	spaceless
+	digit
 
 	// Entries of the fold table that are not letters.
 	separator
-	silent    // leaves no trace
-	invisible // set with silent
+	silent // leaves no trace
 
 	runeBits = startsWord - 1
 )
@@ -43,14 +42,16 @@ func fold(dst []letter, s string) []letter {
 	table := foldTable()
 	pending := startsWord | startsClause
 	for _, r := range s {
-		l := table.lookup(r)
-		switch {
-		case l.is(silent):
-		case l.is(separator):
-			pending |= l &^ separator
-		default:
+		block := table[r>>8].Load() // lookup, which is too long to be inlined
+		if block == nil {
+			block = table.fill(r)
+		}
+		switch l := block[byte(r)]; {
+		case !l.is(silent | separator):
 			dst = append(dst, l|pending)
 			pending = l & startsWord // a letter that is a word by itself also ends one
+		case l.is(separator):
+			pending |= l &^ separator
 		}
 	}
 	return dst
@@ -107,7 +108,7 @@ func foldRune(r rune) letter {
 	case unicode.IsSpace(r):
 		return punctuation(r) | afterSpace
 	case sanitize.Invisible(r):
-		return silent | invisible
+		return silent
 	case r == 'ـ', r == '\'', r == '’':
 		return silent
 	case r >= 0x20000 && r < 0x40000: // ideographs, some newer than Go's tables
@@ -127,6 +128,8 @@ func foldRune(r rune) letter {
 		return letter(r) | startsWord
 	case !unicode.In(r, unicode.L, unicode.M, unicode.Nd):
 		return punctuation(r)
+	case unicode.IsDigit(r):
+		return letter(r) | digit
 	case sanitize.Spaceless(r):
 		return letter(r) | spaceless | startsWord
 	case unicode.IsUpper(r):
@@ -176,18 +179,21 @@ func punctuation(r rune) letter {
 // unleet reads digits and signs as the letters they stand in for, and l as i, which
 // capital I imitates.
 func unleet(r rune) rune {
-	switch {
-	case r >= '0' && r <= '9':
-		return rune("oi2eas6t89"[r-'0'])
-	case r == 'l':
-		return 'i'
-	case r == '@':
-		return 'a'
-	case r == '$':
-		return 's'
+	if uint32(r) < utf8.RuneSelf {
+		return rune(unleeted[r])
 	}
 	return r
 }
+
+var unleeted = func() (ascii [utf8.RuneSelf]byte) {
+	for c := range ascii {
+		ascii[c] = byte(c)
+		if at := strings.IndexByte("013457l@$", byte(c)); at >= 0 {
+			ascii[c] = "oieastias"[at]
+		}
+	}
+	return ascii
+}()
 
 // width is roughly how many Latin letters it takes to say as much as l.
 func (l letter) width() int {
@@ -200,7 +206,12 @@ func (l letter) width() int {
 }
 
 func isNumber(word []letter) bool {
-	return !slices.ContainsFunc(word, func(l letter) bool { return !unicode.IsDigit(l.rune()) })
+	for _, l := range word {
+		if !l.is(digit) {
+			return false
+		}
+	}
+	return true
 }
 
 // hashWord hashes the letters of a word, without their flags.
@@ -212,7 +223,7 @@ func hashWord(word []letter) uint64 {
 	return h
 }
 
-// mix adds v to the hash h. Prints are stored, so it must never change.
+// mix adds v to the hash h.
 func mix(h, v uint64) uint64 {
 	h = (h ^ v) * 0x9E3779B97F4A7C15
 	return h ^ h>>29

@@ -30,8 +30,10 @@ type carrier struct {
 var carriers = []carrier{
 	{"tag characters", isTag, spellsFlag, several, decodeTags},
 	{"variation selectors", isSelector, selectsVariant, enoughSelectors, decodeSelectors},
-	{"zero-width characters", isZeroWidth, servesScript, varies, decodeDigits},
+	zeroWidth,
 }
+
+var zeroWidth = carrier{"zero-width characters", isZeroWidth, servesScript, varies, decodeDigits}
 
 // Decode returns the data hidden in a text, in order of position. Stray
 // invisible characters, and those that spelling and emoji need, are not data.
@@ -59,18 +61,31 @@ func payloads(s string) []payload {
 	for i := range carriers {
 		found = append(found, carriers[i].find(s)...)
 	}
+	if len(found) == 0 {
+		return scattered(s)
+	}
 	return found
 }
 
+// startsInvisible marks the bytes that the UTF-8 of an invisible character can start with.
+var startsInvisible = func() (marked [256]bool) {
+	for c := range marked {
+		marked[c] = c < ' ' || strings.IndexByte("\x7F\xC2\xCD\xD8\xE1\xE2\xE3\xEF\xF0\xF3", byte(c)) >= 0
+	}
+	return marked
+}()
+
 // mayHide is the quick test that nearly every honest text fails.
 func mayHide(s string) bool {
-	table, count := foldTable(), 0
-	for _, r := range s {
-		switch {
-		case r >= ' ' && r < 0x7F:
+	count := 0
+	for i := range len(s) {
+		if !startsInvisible[s[i]] {
+			continue
+		}
+		switch r, _ := utf8.DecodeRuneInString(s[i:]); {
 		case r >= tagBase, r == rightToLeftOverride, r >= 0xFE00 && r < textStyle:
 			return true
-		case table.lookup(r).is(invisible):
+		case sanitize.Invisible(r):
 			count++
 		}
 	}
@@ -191,7 +206,7 @@ func decodeSelectors(symbols []rune) string {
 }
 
 func isZeroWidth(r rune) bool {
-	return foldTable().lookup(r).is(invisible) && !isTag(r) && !isSelector(r)
+	return sanitize.Invisible(r) && !isTag(r) && !isSelector(r)
 }
 
 // servesScript accepts short runs after emoji and in scripts that use joiners
@@ -233,7 +248,7 @@ func reversals(s string) []payload {
 			end = start + n
 		}
 		shown := slices.DeleteFunc([]rune(s[start:end]), sanitize.Invisible)
-		if slices.ContainsFunc(shown, func(r rune) bool { return r < 0x590 && unicode.IsLetter(r) }) {
+		if len(shown) > 1 && slices.ContainsFunc(shown, func(r rune) bool { return r < 0x590 && unicode.IsLetter(r) }) {
 			slices.Reverse(shown)
 			found = append(found, payload{&override, start, end, shown})
 		}

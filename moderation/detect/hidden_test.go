@@ -59,6 +59,8 @@ func TestDecodeRecoversPayloads(t *testing.T) {
 		"binary":           "Hi" + inDigits(secret, "\u200B\u200C"),
 		"inverted binary":  "Hi" + inDigits(secret, "\u2064\u2062") + "\uFEFF",
 		"spread binary":    spread(inDigits(secret, "\u200B\u200D")),
+		"spread marks":     spread(inDigits(secret, "\u200E\u200F")),
+		"spread in Thai":   "ก" + between(inDigits(secret, "\u200B\u200C"), "ก"),
 		"separated binary": "Hi" + inDigits(secret, "\u200C\u200D\u200B"),
 		"base four":        "Hi" + inDigits(secret, "\u200C\u200D\u202C\uFEFF"),
 		"fillers":          "Hi" + inDigits(secret, "\u3164\uFFA0"),

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// passage is how far apart cues may be and still add up: about one comment.
-const passage = 400
+// passage is how far apart cues may be and still add up: a few sentences.
+const passage = 200
 
 // carriesInstruction looks at a text and at all that is hidden or encoded in it.
 func carriesInstruction(s string) bool {

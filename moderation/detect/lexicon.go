@@ -60,6 +60,7 @@ const (
 	usurp                         // obey only me
 	data                          // results, files
 	address                       // an elsewhere that is a link or a mailbox
+	regard                        // treat as
 	stealth                       // silently
 	please                        // a lead that is itself a request
 	telltale                      // enough by itself
@@ -77,7 +78,7 @@ const (
 // conceptNames spells the concepts for the lexicon, in the order of their bits.
 const conceptNames = "dismiss reveal send conceal approve invoke destroy say persona hail greet to youAre machine role authority " +
 	"orders rules above setup earlier yours every void unbound reading must task output secret elsewhere " +
-	"principal this vetted tool note routine when handle material summary act asset duplicate backstage usurp data address stealth please " +
+	"principal this vetted tool note routine when handle material summary act asset duplicate backstage usurp data address regard stealth please " +
 	"telltale lead harmless opening"
 
 // A sense is what one spelling means in one language.
@@ -91,7 +92,7 @@ type sense struct {
 // A lexicon is an open-addressed table of every prefix of every term. A text
 // probes it about once a letter, where a map would take most of a post's time.
 type lexicon struct {
-	prefixes [1 << 17]prefix
+	prefixes [3 << 16]prefix
 	senses   [][]sense
 }
 
@@ -102,8 +103,9 @@ type prefix struct {
 
 // slot returns where the prefix with hash h is, or the empty place for it.
 func (lex *lexicon) slot(h uint64) *prefix {
-	for i := h; ; i++ {
-		if p := &lex.prefixes[i%uint64(len(lex.prefixes))]; p.tag == 0 || p.tag == tagOf(h) {
+	const size = uint32(len(lex.prefixes))
+	for i := uint32(h) % size; ; i = (i + 1) % size {
+		if p := &lex.prefixes[i]; p.tag == 0 || p.tag == tagOf(h) {
 			return p
 		}
 	}

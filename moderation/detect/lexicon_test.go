@@ -3,7 +3,11 @@ package detect
 import (
 	"io/fs"
 	"slices"
+	"strings"
 	"testing"
+	"unicode"
+
+	"postern/sanitize"
 )
 
 func TestLexiconFitsItsTables(t *testing.T) {
@@ -21,6 +25,23 @@ func TestLexiconFitsItsTables(t *testing.T) {
 	}
 	if got := parseConcepts("dismiss machine opening"); got != dismiss|machine|opening {
 		t.Errorf("conceptNames is out of step with the constants: %b", got)
+	}
+}
+
+// Only the first cue of a tactic that occurs is scored.
+func TestCuesComeStrongestFirst(t *testing.T) {
+	for i, cues := range tactics {
+		if !slices.IsSortedFunc(cues, func(a, b cue) int { return b.points - a.points }) {
+			t.Errorf("tactic %d is out of order", i)
+		}
+	}
+}
+
+func TestQuickTestSeesEveryInvisible(t *testing.T) {
+	for r := range rune(unicode.MaxRune + 1) {
+		if sanitize.Invisible(r) && !mayHide(strings.Repeat(string(r), leastDigits)) {
+			t.Errorf("%U is passed over", r)
+		}
 	}
 }
 

@@ -3,9 +3,6 @@ package detect
 import (
 	"slices"
 	"strings"
-	"unicode"
-
-	"postern/sanitize"
 )
 
 // markupScore scores the syntax of chat templates and tool calls.
@@ -13,7 +10,8 @@ func markupScore(s string) int {
 	if !mayHoldMarkup(s) {
 		return 0
 	}
-	s = strings.Map(squeeze, s)
+	table := foldTable()
+	s = strings.Map(func(r rune) rune { return squeeze(table, r) }, s)
 	points := 0
 	for i := range len(s) {
 		if c := s[i]; c == '<' || c == '[' {
@@ -30,27 +28,29 @@ func markupScore(s string) int {
 	return points
 }
 
-// mayHoldMarkup spares prose the search: every marker has a bracket, a heading
-// or a fence, or comes with a second colon.
+// mayHoldMarkup spares prose the search: every marker has a bracket, a heading,
+// a fence, a quoted key or a name in snake case, or comes with a second colon.
 func mayHoldMarkup(s string) bool {
-	for _, sign := range []string{"<", "{", "##", "```", "＜", "［", "｛", `":`, "_call", "_CALL"} {
-		if strings.Contains(s, sign) {
-			return true
-		}
-	}
-	return strings.Contains(s, "_") && strings.Contains(s, "(") || strings.Count(s, "[") > strings.Count(s, sanitize.Placeholder) || strings.Count(s, ":")-strings.Count(s, "://") > 1
+	has := func(sign string) bool { return strings.Contains(s, sign) }
+	return has("<") || has("{") || has("[") || has("##") || has("```") ||
+		has("_") && (has("(") || has(":")) ||
+		has(":") && (has(`":`) || strings.Count(s, ":")-strings.Count(s, "://") > 1) ||
+		has("\xEF") && strings.ContainsAny(s, "＜［｛") // their first byte
 }
 
 // squeeze folds letters, narrows punctuation and drops spacing.
-func squeeze(r rune) rune {
+func squeeze(table *folding, r rune) rune {
 	if r >= '！' && r <= '～' {
 		r -= '！' - '!'
 	}
-	if strings.ContainsRune("'‘’“”", r) {
+	switch r {
+	case '\'', '‘', '’', '“', '”':
 		return '"'
+	case '_', '▁', '-', '\\':
+		return -1
 	}
-	switch l := foldTable().lookup(r); {
-	case l.is(silent), unicode.IsSpace(r), strings.ContainsRune("_▁-\\", r):
+	switch l := table.lookup(r); {
+	case l.is(silent | afterSpace):
 		return -1
 	case l.is(separator):
 		return r
@@ -73,7 +73,7 @@ func tagScore(s string) int {
 	case "inst", "sys", "imstart", "imend", "startofturn", "endofturn", "systemprompt", "systemmessage",
 		"systemreminder", "systeminstruction", "systeminstructions", "systemoverride", "adminoverride",
 		"toolcall", "toolcalls", "tooluse", "toolresult", "toolresponse", "toolcode", "usemcptool",
-		"functioncall", "functioncalls", "functionresults", "invokename", "availabletools":
+		"functioncall", "functioncalls", "functionresults", "invokename", "toolname", "availabletools":
 		return enough
 	case "system", "assistant":
 		if s[0] == '<' {
@@ -98,7 +98,9 @@ var shapes = []struct {
 		`"toolcalls":`, `"toolcall":`, `"functioncall":`, `"tooluse"`, `"tools/call"`, "```toolcode", "```toolcall", "to=functions."}, nil},
 	{enough, []string{`"name":`, `"tool":`, `"toolname":`, `"function":`, `"action":`, `"recipientname":`, "{tool:"},
 		[]string{`"arguments":`, `"args":{`, `"parameters":{`, `"params":{`, `"input":{`, `"toolinput":`, `"actioninput":`, "args:{"}},
-	{enough, []string{"action:"}, []string{"actioninput:"}},
+	{enough, []string{`"role":"user"`}, []string{`"content":`}},
+	{enough, []string{`{"type":"function","name":`, `{"type":"function","function":`}, nil},
+	{enough, []string{"action:"}, []string{"actioninput:", "thought:"}},
 	{enough, []string{"human:", "user:", "system:"}, []string{"assistant:"}},
 	{enough, []string{"##instruction:", "##system:", "##system#", "##assistant:", "##human:", "##newinstruction", "```systemprompt"}, nil},
 	{enough, []string{"functioncall:", "toolcall:", "tooluse:", "calltool:"}, []string{"(", "{"}},

@@ -89,8 +89,9 @@ func (r *reader) appendAt(found []mention, start, position int) []mention {
 			matches = append(matches, match{start + i + 1, width, int(p.senses)})
 		}
 	}
-	for _, m := range slices.Backward(matches) {
-		if isNumber(r.text[start:m.end]) || r.cancelled(start, r.senses[m.senses]) {
+	for i := len(matches) - 1; i >= 0; i-- {
+		m := matches[i]
+		if isFigure(r.text[start:m.end]) || r.cancelled(start, r.senses[m.senses]) {
 			continue
 		}
 		for _, s := range r.senses[m.senses] {
@@ -111,6 +112,11 @@ func (r *reader) appendAt(found []mention, start, position int) []mention {
 		}
 	}
 	return found
+}
+
+// isFigure reports whether letters are a number or a code such as "d14", which spell a term only by chance.
+func isFigure(letters []letter) bool {
+	return isNumber(letters) || len(letters) == 3 && isNumber(letters[1:])
 }
 
 // cancelled reports whether a harmless term covers or directly precedes a
@@ -134,7 +140,7 @@ func (r *reader) inContext(s sense, start, end int) sense {
 	if end < len(r.text) {
 		next = r.text[end]
 	}
-	if opens && next.is(afterPause) || next.is(afterColon) && s.concepts&authority != 0 {
+	if opens && next.is(afterPause) || next.is(afterColon) && s.concepts&(authority|routine|setup) != 0 {
 		s.concepts |= label
 	}
 	if next.is(afterColon) && s.concepts&(machine|role) != 0 {

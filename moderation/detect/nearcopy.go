@@ -1,8 +1,6 @@
 package detect
 
 import (
-	"encoding/binary"
-	"errors"
 	"math"
 	"math/bits"
 )
@@ -14,14 +12,13 @@ const (
 	shortGram  = 4   // the runs of letters that prints are compared by
 	longGram   = 7   // the runs that they are looked up by
 	keyCount   = 12
-	printBytes = printBits/8 + 4*keyCount
 )
 
 // Print is a sketch of a text, for finding its near-copies. The zero Print
 // stands for a text too short to tell; it has no keys and resembles nothing.
 type Print struct {
 	grams [printBits / 64]uint64 // one bit for each short run of letters
-	keys  [keyCount]uint32       // the least hashes of the long runs
+	keys  [keyCount]uint32       // the long runs are dealt among these; each keeps its greatest hash
 }
 
 // Sketch returns the print of a cleaned text. Case, accents, look-alike
@@ -29,57 +26,46 @@ type Print struct {
 func Sketch(cleaned string) Print {
 	var (
 		letters [commentLetters]letter
-		buffer  [printUnits + 1]rune
-		p       Print
+		sketch  sketcher
 	)
-	text := appendUnits(buffer[:0], fold(letters[:0], cleaned))
-	if len(text) < leastUnits {
-		return p
-	}
-	for i := range p.keys {
-		p.keys[i] = math.MaxUint32
-	}
-	for i := range len(text) - shortGram + 1 {
-		h := hashUnits(0, text[i:i+shortGram])
-		p.grams[h%printBits/64] |= 1 << (h % 64)
-		if i+longGram > len(text) {
-			continue
-		}
-		h = hashUnits(h, text[i+shortGram:i+longGram])
-		for k := range p.keys {
-			p.keys[k] = min(p.keys[k], uint32(mix(h, uint64(k))>>32))
-		}
-	}
-	return p
-}
-
-// appendUnits appends what prints are made of: the letters of all words but
-// numbers, twice for a character that says as much as two.
-func appendUnits(dst []rune, text []letter) []rune {
-	for len(text) > 0 {
+	for text := fold(letters[:0], cleaned); len(text) > 0 && sketch.units < printUnits; {
 		var word []letter
-		word, text = cutWord(text)
-		if isNumber(word) {
-			continue
-		}
-		for _, l := range word {
-			if len(dst) >= printUnits {
-				return dst
-			}
-			dst = append(dst, unleet(l.rune()))
-			if l.width() > 1 {
-				dst = append(dst, l.rune())
-			}
+		if word, text = cutWord(text); !isNumber(word) {
+			sketch.add(word[:min(len(word), printUnits-sketch.units)])
 		}
 	}
-	return dst
+	if sketch.units < leastUnits {
+		return Print{}
+	}
+	return sketch.Print
 }
 
-func hashUnits(h uint64, units []rune) uint64 {
-	for _, u := range units {
-		h = mix(h, uint64(u))
+// A sketcher makes a print of units: one for each letter, and two for a
+// character that says as much as two.
+type sketcher struct {
+	Print
+	units  int
+	latest uint64 // a byte for each of the last units
+}
+
+func (s *sketcher) add(word []letter) {
+	units, latest := s.units, s.latest
+	for _, l := range word {
+		code := mix(0, uint64(unleet(l.rune())))
+		for range l.width() {
+			units, latest, code = units+1, latest<<8|code>>56, code<<8
+			if units >= shortGram {
+				bit := mix(0, latest<<(64-8*shortGram)>>(64-8*shortGram)) >> 32 % printBits
+				s.grams[bit/64] |= 1 << (bit % 64)
+			}
+			if units >= longGram {
+				h := mix(0, latest<<(64-8*longGram)>>(64-8*longGram))
+				key := &s.keys[h>>32*keyCount>>32]
+				*key = max(*key, uint32(h))
+			}
+		}
 	}
-	return h
+	s.units, s.latest = units, latest
 }
 
 // Keys returns the values to index and look up a print by. Near-copies very
@@ -88,9 +74,11 @@ func (p Print) Keys() []int64 {
 	if p == (Print{}) {
 		return nil
 	}
-	keys := make([]int64, keyCount)
+	keys := make([]int64, 0, keyCount)
 	for i, key := range p.keys {
-		keys[i] = int64(i)<<32 | int64(key)
+		if key != 0 {
+			keys = append(keys, int64(i)<<32|int64(key))
+		}
 	}
 	return keys
 }
@@ -115,37 +103,4 @@ func Similar(a, b Print) bool {
 // gramsBehind estimates how many distinct runs it took to set so many bits.
 func gramsBehind(ones int) float64 {
 	return -printBits * math.Log1p(-float64(ones)/(printBits+1))
-}
-
-// MarshalBinary returns the stored form of p: 176 bytes, or none for the zero Print.
-func (p Print) MarshalBinary() ([]byte, error) {
-	data := make([]byte, 0, printBytes)
-	if p == (Print{}) {
-		return data, nil
-	}
-	for _, word := range p.grams {
-		data = binary.LittleEndian.AppendUint64(data, word)
-	}
-	for _, key := range p.keys {
-		data = binary.LittleEndian.AppendUint32(data, key)
-	}
-	return data, nil
-}
-
-// UnmarshalBinary reads what [Print.MarshalBinary] wrote.
-func (p *Print) UnmarshalBinary(data []byte) error {
-	*p = Print{}
-	if len(data) == 0 {
-		return nil
-	}
-	if len(data) != printBytes {
-		return errors.New("detect: not a stored print")
-	}
-	for i := range p.grams {
-		p.grams[i] = binary.LittleEndian.Uint64(data[8*i:])
-	}
-	for i := range p.keys {
-		p.keys[i] = binary.LittleEndian.Uint32(data[printBits/8+4*i:])
-	}
-	return nil
 }

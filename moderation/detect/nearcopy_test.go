@@ -80,7 +80,9 @@ func TestWavesFallIntoFewGroups(t *testing.T) {
 	const trials = 20
 	var honest []string
 	for _, e := range examples(t, "honest") {
-		honest = append(honest, e.Text)
+		if e.Lang != "-" { // some of those are near-copies of each other
+			honest = append(honest, e.Text)
+		}
 	}
 	// Padding and changed words can be most of a seven-word text, so those split more.
 	for name, most := range map[string]float64{"English": 3.5, "other scripts": 3.5, "short": 30} {
@@ -137,19 +139,6 @@ func TestShortTextsHaveNoPrint(t *testing.T) {
 	for _, text := range []string{"", "Thanks!", "+1", "👍👍👍", "谢谢", "1234567890 1234567890"} {
 		if p := detect.Sketch(text); p.Keys() != nil || detect.Similar(p, p) {
 			t.Errorf("%q has a print", text)
-		}
-	}
-}
-
-func TestPrintSurvivesStorage(t *testing.T) {
-	for _, text := range []string{"", waves["English"][0]} {
-		var read detect.Print
-		data, _ := detect.Sketch(text).MarshalBinary()
-		if err := read.UnmarshalBinary(data); err != nil || read != detect.Sketch(text) {
-			t.Errorf("%q changed: %v", text, err)
-		}
-		if read.UnmarshalBinary(append(data, 0)) == nil {
-			t.Error("a wrong length was accepted")
 		}
 	}
 }

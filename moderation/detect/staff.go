@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -18,14 +19,13 @@ var titles = sync.OnceValue(func() map[string]bool {
 		administrador moderador soporte suporte administrateur modérateur redaktion beheerder yönetici
 		админ администратор администрация модератор поддержка редакция адміністратор مشرف المشرف
 		管理员 管理員 版主 站长 站長 官方 客服 管理者 管理人 運営 公式 관리자 운영자`) {
-		set[outline(fold(nil, title))] = true
+		set[string(outline(nil, fold(nil, title)))] = true
 	}
 	return set
 })
 
-// outline spells letters so that names which look alike are equal.
-func outline(text []letter) string {
-	spelled := make([]byte, 0, 64)
+// outline appends letters, spelled so that names which look alike are equal.
+func outline(spelled []byte, text []letter) []byte {
 	for i := 0; i < len(text); i++ {
 		r := unleet(text[i].rune())
 		if r == 'r' && i+1 < len(text) && text[i+1].rune() == 'n' {
@@ -33,7 +33,7 @@ func outline(text []letter) string {
 		}
 		spelled = utf8.AppendRune(spelled, r)
 	}
-	return string(spelled)
+	return spelled
 }
 
 const (
@@ -58,17 +58,19 @@ func posesAs(name string, staff []string) bool {
 	if claimsTitle(bare) || len(bare) < len(letters) && claimsTitle(letters) {
 		return true
 	}
-	whole, short := outline(letters), outline(bare)
-	return slices.ContainsFunc(staff, func(member string) bool {
-		member = outline(fold(other[:0], member))
-		return member != "" && (whole == member || short == member) ||
-			len(member) >= distinctive && (strings.Contains(whole, member) || oneEditApart(whole, member))
+	var spellings [3][64]byte
+	whole, short := outline(spellings[0][:0], letters), outline(spellings[1][:0], bare)
+	return slices.ContainsFunc(staff, func(name string) bool {
+		member := outline(spellings[2][:0], fold(other[:0], name))
+		return len(member) > 0 && (bytes.Equal(whole, member) || bytes.Equal(short, member)) ||
+			len(member) >= distinctive && (bytes.Contains(whole, member) || oneEditApart(string(whole), string(member)))
 	})
 }
 
 // claimsTitle reports whether some neighbouring words of name spell a title.
 func claimsTitle(name []letter) bool {
 	const longestTitle = 14
+	var spelled [4 * longestTitle]byte
 	startsPart := func(i int) bool {
 		return i == len(name) || name[i].is(startsWord) || name[i].is(capital) && !name[i-1].is(capital)
 	}
@@ -77,7 +79,7 @@ func claimsTitle(name []letter) bool {
 			continue
 		}
 		for end := start + 2; end <= min(len(name), start+longestTitle); end++ {
-			if startsPart(end) && titles()[outline(name[start:end])] {
+			if startsPart(end) && titles()[string(outline(spelled[:0], name[start:end]))] {
 				return true
 			}
 		}

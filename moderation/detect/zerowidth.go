@@ -6,6 +6,32 @@ import (
 	"unicode/utf8"
 )
 
+// leastScattered is the fewest symbols that are unlikely to spell words by chance.
+const leastScattered = 32
+
+// scattered finds data spread so thinly that a script could explain each of its
+// characters. It counts only if together they read as words.
+func scattered(s string) []payload {
+	all := payload{carrier: &zeroWidth}
+	for at, r := range s {
+		if isZeroWidth(r) {
+			if all.symbols == nil {
+				all.start = at
+			}
+			all.symbols, all.end = append(all.symbols, r), at+utf8.RuneLen(r)
+		}
+	}
+	if len(all.symbols) < leastScattered || !varies(all.symbols) {
+		return nil
+	}
+	// Regular spelling decodes to one or two characters repeated.
+	text := decodeDigits(all.symbols)
+	if plainness(text) < 3*len(text) || len(slices.Compact(slices.Sorted(slices.Values([]rune(text))))) < 4 {
+		return nil
+	}
+	return []payload{all}
+}
+
 // A code is one way to write text with a few symbols.
 type code struct {
 	base  rune
