@@ -15,7 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/jmoiron/sqlx"
-	_ "modernc.org/sqlite" // the driver named "sqlite"
+	driver "modernc.org/sqlite"
 )
 
 // File is the name of the SQLite store inside the data folder.
@@ -24,8 +24,10 @@ const File = "postern.db"
 const (
 	sqlitePragmas = "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)" +
 		"&_pragma=secure_delete(1)&_pragma=journal_size_limit(67108864)&_txlock=immediate"
-	sqliteReaders    = 4
-	cachedStatements = 400
+	// Every commit empties the caches of the readers, so large ones would only hold memory.
+	sqliteReaderPragmas = "&_pragma=query_only(1)&_pragma=cache_size(-512)"
+	sqliteReaders       = 4
+	cachedStatements    = 400
 )
 
 // sqlite has one writing connection, taken in turn, and a pool that reads.
@@ -44,6 +46,9 @@ func openSQLite(ctx context.Context, options Options) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	// As SQLite's own builds do: it syncs all that a read needs, and skips the
+	// file's timestamps. Where the system lacks it, fsync stays.
+	_, _ = driver.Fdatasync(true)
 	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + sqlitePragmas
 	s := &sqlite{path: path, turn: make(chan struct{}, 1)}
 	if s.writers, err = sqlx.Open("sqlite", dsn+"&_pragma=journal_mode(WAL)"); err != nil {
@@ -55,7 +60,7 @@ func openSQLite(ctx context.Context, options Options) (engine, error) {
 		return err
 	})
 	if err == nil {
-		s.readers, err = sqlx.Open("sqlite", dsn+"&_pragma=query_only(1)")
+		s.readers, err = sqlx.Open("sqlite", dsn+sqliteReaderPragmas)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.writers.Close())
