@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
+	"golang.org/x/time/rate"
 
 	"postern/internal/db"
 	"postern/internal/notify"
@@ -160,13 +161,33 @@ func (d *Door) Admit(a *Arrival) (Receipt, error) {
 	return Receipt(d.store.names.seal(purposeReceipt, seq)), nil
 }
 
+// The last fiftieth of a queue is handed out slowly, so that a flood cannot take
+// it in seconds and leave no room for the visitors who come after.
+const (
+	reserveShare     = 50
+	reservePerSecond = 1
+	reserveBurst     = 20
+)
+
+// RationedFrom returns the length at which a queue with that limit starts to refuse posts.
+func RationedFrom(limit int) int { return limit - limit/reserveShare }
+
+func (s *Store) reserveOf(site string) *rate.Limiter {
+	reserve, _ := s.reserves.LoadOrStore(site, rate.NewLimiter(reservePerSecond, reserveBurst))
+	return reserve.(*rate.Limiter)
+}
+
 func (d *Door) takeRoom(site string) bool {
 	room, known := d.room[site]
 	if !known {
 		room = d.store.options.MaxPending - d.totals.pending(site)
 	}
+	limit := d.store.options.MaxPending
+	if limit > 0 && (room <= 0 || limit-room >= RationedFrom(limit) && !d.store.reserveOf(site).AllowN(d.store.options.Now(), 1)) {
+		return false
+	}
 	d.room[site] = room - 1
-	return room > 0 || d.store.options.MaxPending == 0
+	return true
 }
 
 // signalsOf adds what the store knows. Once a moderator has published on a page, its

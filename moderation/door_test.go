@@ -230,3 +230,17 @@ func TestATrialPassesAPauseAndAlarmsNobody(t *testing.T) {
 		equal(t, "alerts", f.alerts(notify.Attempt), 1)
 	}, func(o *Options) { o.MaxEvidence = 1 })
 }
+
+func TestFloodLeavesRoomForLaterVisitors(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		flood := make([]*Arrival, 2000)
+		for i := range flood {
+			flood[i] = f.arrival("spam")
+		}
+		receipts, err := f.send(flood...)
+		f.fails(err, ErrQueueFull)
+		equal(t, "admitted", len(receipts), 2000-2000/reserveShare+reserveBurst)
+		f.wait(time.Second)
+		f.ok(f.try("an honest comment"))
+	}, func(o *Options) { o.MaxPending = 2000 })
+}

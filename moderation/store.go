@@ -13,6 +13,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"postern/internal/db"
@@ -56,6 +57,7 @@ type Store struct {
 	slot    int64 // of the counters that this process's doors add to
 
 	clock    seqClock
+	reserves sync.Map // each site's *rate.Limiter
 	refusals refusals
 	indexer  indexer
 	ranks    ranks

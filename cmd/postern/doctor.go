@@ -175,7 +175,7 @@ func (in *installation) checkQueue(ctx context.Context, report checkup) error {
 		if err != nil {
 			return err
 		}
-		if pending := tally.Pending() + tally.Blocked; pending < in.settings.MaxPending {
+		if pending := tally.Pending() + tally.Blocked; pending < moderation.RationedFrom(in.settings.MaxPending) {
 			report.ok("site %s has room; pending: %d", site, pending)
 		} else {
 			report.finding(fmt.Sprintf("the queue of site %s is full; pending: %d", site, pending), "reject in bulk in the console, or raise --max-pending")
