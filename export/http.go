@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/andybalholm/brotli"
 	"github.com/gofiber/fiber/v2"
 	"github.com/klauspost/compress/gzip"
+	brrr "github.com/molecule-man/go-brrr"
 
 	"postern/internal/web"
 )
@@ -110,7 +110,7 @@ func compress(body []byte, coding string) []byte {
 	case "gzip":
 		w, _ = gzip.NewWriterLevel(&out, level) // fails only for an unknown level
 	case "br":
-		w = brotli.NewWriterOptions(&out, brotli.WriterOptions{Quality: level - 1, LGWin: min(max(bits.Len(uint(len(body))), 10), 22)})
+		w, _ = brrr.NewWriterOptions(&out, level-1, brrr.WriterOptions{LGWin: min(max(bits.Len(uint(len(body))), 10), 22), SizeHint: uint(len(body))})
 	default:
 		return body
 	}

@@ -2,7 +2,6 @@ package intake
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"mime"
@@ -10,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/segmentio/encoding/json"
 
 	"postern/internal/reader"
 	"postern/internal/web"
@@ -24,8 +25,15 @@ type Draft struct {
 
 // form has every field that a client can set. Others are ignored.
 type form struct {
-	Text, Page, Name, Parent, Site, Lang string
-	Homepage                             string // hidden from people, so only programs fill it
+	Text   string `json:"text"`
+	Page   string `json:"page"`
+	Name   string `json:"name"`
+	Parent string `json:"parent"`
+	Site   string `json:"site"`
+
+	// These belong to Postern's own form, so another program's value of another type is no fault.
+	Lang     any `json:"lang"`
+	Homepage any `json:"homepage"` // hidden from people, so only programs fill it
 }
 
 // decode reads a body. The draft shares no memory with it.
@@ -49,18 +57,21 @@ func decode(contentType string, body []byte) (Draft, error) {
 	if err != nil {
 		return Draft{}, err
 	}
+	lang, _ := f.Lang.(string)
+	homepage, _ := f.Homepage.(string)
 	return Draft{
-		Site: strings.TrimSpace(f.Site), Parent: strings.TrimSpace(f.Parent), Lang: f.Lang,
+		Site: strings.TrimSpace(f.Site), Parent: strings.TrimSpace(f.Parent), Lang: lang,
 		Page: reader.New(f.Page), Name: reader.New(f.Name), Text: reader.New(f.Text),
-		honeypot: f.Homepage != "",
+		honeypot: homepage != "",
 	}, nil
 }
 
 func (f *form) readJSON(body []byte) error {
-	if !utf8.Valid(body) { // encoding/json would replace the bytes without a word
+	if !utf8.Valid(body) { // the decoder would replace the bytes without a word
 		return errEncoding
 	}
-	if json.Unmarshal(body, f) != nil {
+	// Unlike encoding/json, this one can tell "site" from an unknown "Site".
+	if rest, err := json.Parse(body, f, json.DontMatchCaseInsensitiveStructFields); err != nil || len(rest) > 0 {
 		return errMalformedJSON
 	}
 	return nil

@@ -27,7 +27,7 @@ func FuzzDecodeKeepsTheBytes(f *testing.F) {
 			"application/x-www-form-urlencoded": []byte(url.Values{"text": {text}, "state": {"approved"}}.Encode()),
 		}
 		if utf8.ValidString(text) {
-			bodies["Application/JSON; charset=UTF-8"], _ = json.Marshal(map[string]any{"text": text, "extra": []int{1}, "parent": nil})
+			bodies["Application/JSON; charset=UTF-8"], _ = json.Marshal(map[string]any{"text": text, "extra": []int{1}, "parent": nil, "Text": "x", "lang": 5})
 		}
 		for contentType, body := range bodies {
 			draft, err := decode(contentType, body)

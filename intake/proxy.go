@@ -7,9 +7,9 @@ import (
 	"postern/internal/db"
 )
 
-// ProxyAdvice says what an unlisted proxy does, and the fix.
-const ProxyAdvice = "Posts arrive through a proxy that is not listed, so its X-Forwarded-For is ignored and all its visitors share one quota. " +
-	"Set --trusted-proxy to the proxy's address (127.0.0.1/32 if it runs on this machine) and restart."
+// ProxyAdvice says what a proxy that is unlisted or names no client does, and the fix.
+const ProxyAdvice = "Posts arrive through a proxy that is not listed or sends no X-Forwarded-For, so all its visitors share one quota. " +
+	"Set --trusted-proxy to the proxy's address (127.0.0.1/32 if it runs on this machine), have the proxy send that header, and restart."
 
 const unlistedProxy = "unlisted_proxy"
 

@@ -26,11 +26,11 @@ type sender struct {
 
 func (g *Gate) senderOf(c *fiber.Ctx) sender {
 	client := g.Proxies.Client(c)
-	if client.Unlisted {
-		g.noteProxy(c.UserContext())
-	}
 	if pass := g.trials.check(c.Get(TrialHeader)); pass != "" {
 		return sender{web.Client{Shared: true}, moderation.Fingerprint(g.prints.hash(0, pass)), true}
+	}
+	if client.Unlisted || client.Unnamed && !g.Base.Local() {
+		g.noteProxy(c.UserContext())
 	}
 	return sender{Client: client, fingerprint: g.prints.ofNetwork(client.Network())}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"postern/internal/db"
+	"postern/internal/panics"
 	"postern/internal/web"
 	"postern/moderation"
 )
@@ -94,9 +95,14 @@ func (g *Gate) gather(batch []*post, next *post) []*post {
 // flush stores a batch and answers each of its posts. A failed commit may have
 // gone through, but the second try then finds each post in the ledger as a repeat.
 func (g *Gate) flush(ctx context.Context, batch []*post) error {
-	outcomes, err := g.store(ctx, batch)
-	if err != nil {
+	var outcomes []outcome
+	try := func() (err error) {
 		outcomes, err = g.store(ctx, batch)
+		return err
+	}
+	err := panics.Catch(try)
+	if err != nil {
+		err = panics.Catch(try)
 	}
 	for i, p := range batch {
 		if err != nil {
@@ -109,11 +115,6 @@ func (g *Gate) flush(ctx context.Context, batch []*post) error {
 }
 
 func (g *Gate) store(ctx context.Context, batch []*post) (outcomes []outcome, err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = web.Panicked(value)
-		}
-	}()
 	now := g.Now()
 	keys := make([]int64, 0, len(batch))
 	arrivals := make([]*moderation.Arrival, len(batch))

@@ -10,12 +10,6 @@ import (
 	"postern/ui/console/assistant"
 )
 
-type moreBrokerCommands struct {
-	Trace traceCommand `cmd:"" help:"Show which grants read a content hash, and what they did."`
-	Purge purgeCommand `cmd:"" help:"Erase every copy of a content hash, and revoke the grants that read it."`
-	Demo  demoCommand  `cmd:"" help:"Watch an attack on an obedient assistant fail."`
-}
-
 func (in *installation) broker(store *moderation.Store) *broker.Broker {
 	declared := in.settings.Tables.Broker
 	return broker.New(broker.Options{

@@ -34,7 +34,7 @@ func (o oneSite) among(sites site.Set) (*site.Site, error) {
 }
 
 type catalogSyncCommand struct {
-	Dir     string `arg:"" env:"-" help:"A Hugo, Jekyll, Astro or MkDocs project or content folder, or any folder of Markdown."`
+	Dir     string `arg:"" help:"A Hugo, Jekyll, Astro or MkDocs project or content folder, or any folder of Markdown."`
 	oneSite `embed:""`
 	Prefix  string `env:"-" placeholder:"PATH" help:"Put every page under this path, as in /blog."`
 	DryRun  bool   `env:"-" help:"List all that would change, and change nothing."`

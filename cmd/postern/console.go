@@ -9,12 +9,6 @@ import (
 	"postern/ui/console/review"
 )
 
-type consoleParts struct {
-	accounts *account.Store
-	console  *console.Console
-	review   *review.Review
-}
-
 func (s *server) mountConsole(context.Context) error {
 	s.accounts = account.New(s.db, s.now)
 	s.console = console.New(s.app, console.Options{

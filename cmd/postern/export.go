@@ -13,7 +13,7 @@ import (
 )
 
 type exportCommand struct {
-	Dir        string `arg:"" env:"-" help:"Where to write. Files that an export did not write are left alone."`
+	Dir        string `arg:"" help:"Where to write. Files that an export did not write are left alone."`
 	oneSite    `embed:""`
 	BaseURL    string `env:"-" placeholder:"URL" help:"Where the folder will be served, for the links between its files. Default: where Postern serves them."`
 	jsonOutput `embed:""`

@@ -19,10 +19,6 @@ import (
 // mcpCallsPerMinute is what one client may send to the public MCP servers.
 const mcpCallsPerMinute = 1000
 
-type exportParts struct {
-	catalog *catalog.Store
-}
-
 func (s *server) mountExports(ctx context.Context) error {
 	s.catalog = catalog.New(s.db, s.now)
 	s.mountEditor()

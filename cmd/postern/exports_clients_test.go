@@ -23,7 +23,11 @@ import (
 // shows in that, since some checkers exit 1 for findings that do not apply.
 func node(t *testing.T, args ...string) string {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), testkit.Program(t, "node"), args...)
+	program := testkit.Program(t, "node")
+	if exec.Command(program, "-e", "process.exit(+(parseInt(process.versions.node) < 22))").Run() != nil {
+		testkit.Missing(t, "Node.js 22 or newer")
+	}
+	command := exec.CommandContext(t.Context(), program, args...)
 	command.Env = append(os.Environ(), "HOME="+t.TempDir(), "NO_COLOR=1")
 	var problems bytes.Buffer
 	command.Stderr = &problems

@@ -79,7 +79,7 @@ func grantLine(g broker.Grant, now time.Time) map[string]any {
 }
 
 type grantShowCommand struct {
-	ID string `arg:""`
+	ID string `arg:"" help:"As grant list prints it."`
 	jsonOutput
 }
 
@@ -94,7 +94,7 @@ func (c grantShowCommand) Run(ctx context.Context, b *broker.Broker, in *install
 }
 
 type grantRevokeCommand struct {
-	ID []string `arg:""`
+	ID []string `arg:"" help:"As grant list prints it."`
 	jsonOutput
 }
 

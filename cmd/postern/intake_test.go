@@ -81,6 +81,10 @@ func TestBadPostsGetClearRefusalsAndHarmNoOther(t *testing.T) {
 		{urlEncoded, text("Hi"), "Content-Encoding", "gzip", 415, "compressed_body"},
 		{urlEncoded, text(strings.Repeat("a", 65<<10)), "", "", 413, "too_large"},
 		{urlEncoded, "page=/p&text=%zz", "", "", 400, "malformed"},
+		{json, `{"page":"/p","text":"Hi"} {}`, "", "", 400, "malformed"},
+		{json, `{"page":"/p","text":"Hi","extra":` + strings.Repeat("[", 60_000), "", "", 400, "malformed"},
+		{json, ``, "", "", 400, "malformed"},
+		{json, `{"page":"/p","text":"\ud800 \u200b\u0000"}` + "\r\n", "", "", 202, ""},
 		{json, `{"text":`, "", "", 400, "malformed"},
 		{json, `{"page":"/p","text":["Hi"]}`, "", "", 400, "malformed"},
 		{multipartB, formPart(`name="text"`, "cut off"), "", "", 400, "malformed"},
@@ -102,7 +106,7 @@ func TestBadPostsGetClearRefusalsAndHarmNoOther(t *testing.T) {
 			})
 		}
 		together.Wait()
-		if stored := len(g.queue("pending")); stored != 3 {
+		if stored := len(g.queue("pending")); stored != 4 {
 			t.Errorf("%d posts stored", stored)
 		}
 	}, "--origin", "https://example.com,https://WWW.example.com:443/")

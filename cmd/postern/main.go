@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -17,26 +16,30 @@ import (
 	"postern/internal/config"
 )
 
-// version is set by the release build.
-var version string
-
 type commands struct {
-	Serve    serveCommand    `cmd:"" help:"Run the gateway."`
-	User     userCommand     `cmd:"" help:"Manage admins and moderators."`
-	Queue    queueCommand    `cmd:"" help:"List, read and decide submissions."`
-	Catalog  catalogCommand  `cmd:"" help:"Manage the owner's content that agents fetch."`
-	Export   exportCommand   `cmd:"" help:"Write the exports as static files."`
-	Import   importCommand   `cmd:"" help:"Bring in comments from another system."`
-	Grant    grantCommand    `cmd:"" help:"Let your own assistant read submissions."`
-	Sanitize sanitizeCommand `cmd:"" help:"Apply the text rules to standard input."`
-	Verify   verifyCommand   `cmd:"" help:"Test a running installation's three guards."`
-	Scan     scanCommand     `cmd:"" help:"Search files for passages of stored submissions."`
-	Doctor   doctorCommand   `cmd:"" help:"Check the installation and say what to fix."`
-	Backup   backupCommand   `cmd:"" help:"Write a portable copy of the store."`
-	Restore  restoreCommand  `cmd:"" help:"Load a backup."`
+	Serve serveCommand `cmd:"" help:"Run the gateway."`
+	Demo  demoCommand  `cmd:"" help:"Watch an attack on an obedient assistant fail."`
 
-	moreModerationCommands `embed:""`
-	moreBrokerCommands     `embed:""`
+	Queue    queueCommand    `cmd:"" group:"Comments" help:"List, read and decide submissions."`
+	Block    blockCommand    `cmd:"" group:"Comments" help:"List, add and lift blocks of senders."`
+	Erase    eraseCommand    `cmd:"" group:"Comments" help:"Delete submissions, or all of a sender's, for good."`
+	Import   importCommand   `cmd:"" group:"Comments" help:"Bring in comments from another system."`
+	Sanitize sanitizeCommand `cmd:"" group:"Comments" help:"Apply the text rules to standard input."`
+
+	Catalog catalogCommand `cmd:"" group:"Exports" help:"Manage the owner's content that agents fetch."`
+	Export  exportCommand  `cmd:"" group:"Exports" help:"Write the exports as static files."`
+	Scan    scanCommand    `cmd:"" group:"Exports" help:"Search files for passages of stored submissions."`
+
+	Grant grantCommand `cmd:"" group:"Your assistant" help:"Let your own assistant read submissions."`
+	Trace traceCommand `cmd:"" group:"Your assistant" help:"Show which grants read a content hash, and what they did."`
+	Purge purgeCommand `cmd:"" group:"Your assistant" help:"Erase every copy of a content hash, and revoke the grants that read it."`
+
+	User    userCommand    `cmd:"" group:"Running it" help:"Manage admins and moderators."`
+	Doctor  doctorCommand  `cmd:"" group:"Running it" help:"Check the installation and say what to fix."`
+	Verify  verifyCommand  `cmd:"" group:"Running it" help:"Prove by experiment that reader text reaches no export, acts on nothing and leaves a record."`
+	Backup  backupCommand  `cmd:"" group:"Running it" help:"Write a portable copy of the store."`
+	Restore restoreCommand `cmd:"" group:"Running it" help:"Load a backup."`
+	Sweep   sweepCommand   `cmd:"" group:"Running it" help:"Erase what has outlived its retention now; a server does so every hour."`
 
 	Version  kong.VersionFlag `env:"-" help:"Print the version."`
 	Settings config.Settings  `embed:""`
@@ -86,39 +89,4 @@ func run(ctx context.Context, args []string, std *stdio) int {
 		fmt.Fprintln(std.err, "postern:", err)
 	}
 	return 1
-}
-
-// parse returns the chosen command, or nil and an exit status.
-func parse(cli *commands, args []string, std *stdio) (*kong.Context, int) {
-	answered := false // by --help or --version
-	parser := kong.Must(cli,
-		kong.Name("postern"),
-		kong.Description("A comment gateway: visitors post, moderators decide, and agents fetch exports that hold no stranger's text."),
-		kong.DefaultEnvars("POSTERN"),
-		kong.Vars{"version": "postern " + buildVersion()},
-		kong.Writers(std.out, std.err),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}),
-		kong.Exit(func(int) { answered = true }))
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
-	command, err := parser.Parse(args)
-	if answered {
-		return nil, 0
-	}
-	if err == nil {
-		err = cli.Settings.Check()
-	}
-	if err != nil {
-		fmt.Fprintln(std.err, "postern:", err)
-		return nil, 2
-	}
-	return command, 0
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
-		return info.Main.Version
-	}
-	return version
 }

@@ -11,14 +11,6 @@ import (
 
 const day = 24 * time.Hour
 
-type moderationParts struct{ store *moderation.Store }
-
-type moreModerationCommands struct {
-	Block blockCommand `cmd:"" help:"List, add and lift blocks of senders."`
-	Erase eraseCommand `cmd:"" help:"Delete submissions, or all of a sender's, for good."`
-	Sweep sweepCommand `cmd:"" help:"Erase what has outlived its retention now; a server does so every hour."`
-}
-
 type siteLimit struct {
 	Site []string `env:"-" placeholder:"NAME" help:"Only these sites. Default: all."`
 }

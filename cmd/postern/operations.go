@@ -6,11 +6,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
-	"golang.org/x/sync/singleflight"
 
 	"postern/internal/metrics"
 	"postern/internal/web"
@@ -21,12 +19,6 @@ import (
 const probeTime = 900 * time.Millisecond // Kubernetes allows a probe one second
 
 var errDraining = web.Refuse(http.StatusServiceUnavailable, "draining", "This server is stopping.")
-
-type operationParts struct {
-	metrics  *metrics.Metrics // nil unless they are served
-	draining atomic.Bool
-	probes   singleflight.Group
-}
 
 // observers returns those that the settings switch on.
 func (s *server) observers() (observers []web.Observer) {

@@ -5,11 +5,21 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
+	"golang.org/x/sync/singleflight"
 
+	"postern/export/catalog"
+	"postern/intake"
+	"postern/internal/account"
+	"postern/internal/metrics"
+	"postern/internal/panics"
 	"postern/internal/web"
+	"postern/moderation"
+	"postern/ui/console"
+	"postern/ui/console/review"
 )
 
 // shutdownGrace is how long requests in flight get to finish.
@@ -26,11 +36,16 @@ type server struct {
 	// failed takes the error that ends serve.
 	failed chan error
 
-	operationParts
-	moderationParts
-	consoleParts
-	exportParts
-	visitorParts
+	store    *moderation.Store
+	accounts *account.Store
+	catalog  *catalog.Store
+	console  *console.Console
+	review   *review.Review
+	pages    intake.Pages
+
+	metrics  *metrics.Metrics // nil unless they are served
+	draining atomic.Bool
+	probes   singleflight.Group
 }
 
 func newServer(ctx context.Context, in *installation) (*server, error) {
@@ -71,23 +86,13 @@ func (s *server) every(interval time.Duration, name string, job func(context.Con
 				return
 			case <-time.After(interval):
 			}
-			err := unpanicked(func() error { return job(ctx) })
+			err := panics.Catch(func() error { return job(ctx) })
 			if err != nil && !failing && ctx.Err() == nil {
 				s.log.Error("background job failed", "job", name, "error", err)
 			}
 			failing = err != nil
 		}
 	})
-}
-
-// unpanicked runs work. A panic becomes an error, since the runtime would print its value.
-func unpanicked(work func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = web.Panicked(value)
-		}
-	}()
-	return work()
 }
 
 // fail makes serve return err, so that a supervisor starts a new process.
@@ -107,7 +112,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	defer stopWork()
 	for _, work := range s.workers {
 		workers.Go(func() {
-			if err := unpanicked(func() error { work(working); return nil }); err != nil {
+			if err := panics.Catch(func() error { work(working); return nil }); err != nil {
 				s.fail(err)
 			}
 		})

@@ -7,8 +7,6 @@ import (
 	"postern/ui/visitor"
 )
 
-type visitorParts struct{ pages intake.Pages }
-
 func (s *server) mountVisitor(ctx context.Context) error {
 	prints, err := intake.NewFingerprints(ctx, s.db, s.settings.Proxies)
 	if err != nil {

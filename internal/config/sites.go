@@ -2,8 +2,10 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"golang.org/x/text/language"
 
@@ -13,14 +15,34 @@ import (
 // Site is one [[site]] table. Limits, page keys and language default to the
 // default site's.
 type Site struct {
-	Name         string   `toml:"name"`
-	Origin       []string `toml:"origin"`
-	SiteURL      string   `toml:"site-url"`
-	PageKey      []string `toml:"page-key"`
-	Language     string   `toml:"language"`
-	MaxChars     int      `toml:"max-chars"`
-	MaxUnbroken  int      `toml:"max-unbroken"`
-	PostsPerHour int      `toml:"posts-per-hour"`
+	Name         string `toml:"name"`
+	Origin       list   `toml:"origin"`
+	SiteURL      string `toml:"site-url"`
+	PageKey      list   `toml:"page-key"`
+	Language     string `toml:"language"`
+	MaxChars     int    `toml:"max-chars"`
+	MaxUnbroken  int    `toml:"max-unbroken"`
+	PostsPerHour int    `toml:"posts-per-hour"`
+}
+
+// list is a TOML array of strings, or one string as a flag would take it.
+type list []string
+
+func (l *list) UnmarshalTOML(value any) error {
+	*l = list{}
+	if text, ok := value.(string); ok {
+		*l = strings.Split(text, ",")
+		return nil
+	}
+	items, ok := value.([]any)
+	for _, item := range items {
+		text, isText := item.(string)
+		*l, ok = append(*l, text), ok && isText
+	}
+	if !ok {
+		return errors.New("must be a string or an array of strings")
+	}
+	return nil
 }
 
 var siteName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"postern/internal/panics"
 )
 
 const pollInterval = 100 * time.Millisecond
@@ -86,7 +88,7 @@ func (w *watcher) catchUp(ctx context.Context) error {
 	if err != nil || revision == w.seen {
 		return err
 	}
-	if err := w.refresh(ctx); err != nil {
+	if err := panics.Catch(func() error { return w.refresh(ctx) }); err != nil {
 		return err
 	}
 	w.seen = revision

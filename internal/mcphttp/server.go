@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"postern/internal/db"
+	"postern/internal/panics"
 	"postern/internal/web"
 )
 
@@ -27,7 +28,7 @@ func NewServer(about *mcp.Implementation, options mcp.ServerOptions, log *slog.L
 		return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
 			defer func() {
 				if value := recover(); value != nil { // the SDK's goroutine is out of Fiber's reach
-					result, err = nil, web.Panicked(value)
+					result, err = nil, panics.Error(value)
 					log.Error("MCP call failed", "error", err)
 				}
 			}()

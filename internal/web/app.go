@@ -5,14 +5,12 @@ package web
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"log/slog"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
+
+	"postern/internal/panics"
 )
 
 const (
@@ -55,7 +53,7 @@ func NewApp(base Base, log *slog.Logger, observe ...Observer) *fiber.App {
 	app.Use(func(c *fiber.Ctx) (err error) {
 		defer func() {
 			if value := recover(); value != nil {
-				err = Panicked(value)
+				err = panics.Error(value)
 			}
 		}()
 		c.Response().Header.Set(fiber.HeaderXContentTypeOptions, "nosniff")
@@ -70,16 +68,4 @@ func NewApp(base Base, log *slog.Logger, observe ...Observer) *fiber.App {
 		return c.Next()
 	})
 	return app
-}
-
-// Panicked turns a recovered value into an error that is safe to log: the value
-// itself could be reader text.
-func Panicked(value any) error {
-	what := fmt.Sprintf("a value of type %T", value)
-	if err, ok := value.(error); ok {
-		if fault, ok := errors.AsType[runtime.Error](err); ok {
-			what = fault.Error()
-		}
-	}
-	return fmt.Errorf("panic: %s\n%s", what, debug.Stack())
 }

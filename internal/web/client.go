@@ -18,6 +18,8 @@ type Client struct {
 	Shared bool
 	// Unlisted marks a request forwarded by a local peer that is not a trusted proxy.
 	Unlisted bool
+	// Unnamed marks a request from a trusted proxy that sent no X-Forwarded-For.
+	Unnamed bool
 }
 
 var carrierNAT = netip.MustParsePrefix("100.64.0.0/10")
@@ -50,7 +52,7 @@ func (p Proxies) resolve(peer netip.Addr, forwarded [][]byte) Client {
 			peer = hop
 		}
 	}
-	return Client{Address: peer, Shared: true}
+	return Client{Address: peer, Shared: true, Unnamed: len(forwarded) == 0}
 }
 
 func (p Proxies) trust(address netip.Addr) bool {

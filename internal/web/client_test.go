@@ -32,7 +32,7 @@ func TestClientIsNearestUntrustedHop(t *testing.T) {
 		if c.forwarded != "" {
 			lines = bytes.Split([]byte(c.forwarded), []byte("\n"))
 		}
-		want := Client{netip.MustParseAddr(c.want), c.shared, c.unlisted}
+		want := Client{netip.MustParseAddr(c.want), c.shared, c.unlisted, c.peer == "127.0.0.1" && c.forwarded == ""}
 		if got := testProxies.resolve(netip.MustParseAddr(c.peer), lines); got != want {
 			t.Errorf("%s forwarding %q: got %+v, want %+v", c.peer, c.forwarded, got, want)
 		}
