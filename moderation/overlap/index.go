@@ -22,6 +22,9 @@ const (
 	// and the one after it, and so on, so boilerplate cannot slow a search.
 	crowd = 8
 	depth = 3
+
+	// leastSlots leaves a short text's table nearly empty, so that most searches end at their first slot.
+	leastSlots = 1 << 14
 )
 
 // hasher is keyed, so that a stranger cannot write texts that collide.
@@ -76,7 +79,8 @@ func newIndex(l letters, bar *progress.Bar) *index {
 	x := &index{hasher: newHasher(), letters: l}
 	anchors := 0
 	x.eachAnchor(l, func(int) { anchors++ })
-	x.tags, x.places = make([]uint16, anchors*3/2+1), make([]uint32, anchors*3/2+1)
+	slots := max(anchors*3/2+1, leastSlots)
+	x.tags, x.places = make([]uint16, slots), make([]uint32, slots)
 	done := 0
 	x.eachFetchedAnchor(l, func(at int) {
 		if slot, tag := x.lookup(l[at:], func(int) {}); tag != 0 {
