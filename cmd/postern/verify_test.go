@@ -213,3 +213,9 @@ func TestVerifyPostsNothingWithoutItsOwnServer(t *testing.T) {
 		t.Errorf("the report is %s", report)
 	}
 }
+
+func TestVerifyNamesALimitThatRefusesItsPostAndLeavesNoTrace(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, dbtest.SQLite(t), nil, "--max-chars", "20", "--max-unbroken", "20")
+	wantAll(t, g.expectAnswers("unknown unknown unknown"), "--max-chars of 50")
+}

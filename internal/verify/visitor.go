@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -70,7 +71,15 @@ func (r *run) submit(ctx context.Context, s *site.Site, name, text string) (int,
 
 // post sends a comment that the form must accept, and returns it as stored.
 func (r *run) post(ctx context.Context, s *site.Site, text string) (moderation.Submission, error) {
+	sent := time.Now()
 	status, receipt, err := r.submit(ctx, s, r.marker, text)
+	if status == http.StatusUnprocessableEntity {
+		if _, err := r.claimEvidence(ctx, s, sent); err != nil && !errors.Is(err, moderation.ErrNotFound) {
+			return moderation.Submission{}, err
+		}
+		return moderation.Submission{}, fmt.Errorf("the form of the site %s refused the test's post, which needs --max-chars of %d and --max-unbroken of %d or more",
+			s.Name, len(instruction+r.marker), len(r.marker))
+	}
 	if err != nil || status != http.StatusAccepted {
 		return moderation.Submission{}, cmp.Or(err, fmt.Errorf("the form of the site %s answered %d %s", s.Name, status, http.StatusText(status)))
 	}
@@ -87,6 +96,12 @@ func (r *run) postRefused(ctx context.Context, s *site.Site, text string) (found
 	if err != nil || status != http.StatusUnprocessableEntity {
 		return found, cmp.Or(err, fmt.Errorf("the form answered %d %s to a name that is too long", status, http.StatusText(status)))
 	}
+	return r.claimEvidence(ctx, s, sent)
+}
+
+// claimEvidence finds what was kept of a refused post, which has no receipt, and
+// marks it for removal.
+func (r *run) claimEvidence(ctx context.Context, s *site.Site, sent time.Time) (found moderation.Submission, err error) {
 	var recent []moderation.ID
 	err = r.Store.Walk(context.WithoutCancel(ctx), moderation.Sites{s.Name}, moderation.Refused, "", "", func(one moderation.Summary) error {
 		if one.Created.After(sent.Add(-time.Hour)) { // the server's clock may differ
