@@ -67,7 +67,7 @@ func (s *Settings) Check() error {
 	s.Moderation.check(&f)
 	s.Alerts.check(&f)
 	s.Operations.check(&f)
-	s.Tables.Broker.check(&f)
+	s.Tables.check(&f)
 	return errors.Join(f...)
 }
 
