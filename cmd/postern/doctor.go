@@ -64,10 +64,13 @@ func (c *doctorCommand) Run(ctx context.Context, settings *config.Settings, std 
 	}
 
 	checkPermissions(settings, checkup{"permissions", tell})
-	in, err := openExisting(ctx, settings, std)
+	var in *installation
+	err := findStore(settings)
+	if err == nil {
+		in, err = open(ctx, settings, std, serverPatience)
+	}
 	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "; give the server's")
-		checkup{"database", tell}.finding(cause,
+		checkup{"database", tell}.finding(err.Error(),
 			"give doctor the server's --data, --database-url or --config, and run it as the server's user; postern serve creates a new store")
 		return verdict
 	}

@@ -18,7 +18,7 @@ import (
 const (
 	maxConnections = 2500
 	smallRequest   = 4 << 10
-	maxHeld        = 24 << 20 // by all requests, beyond smallRequest each
+	maxHeld        = 16 << 20 // by all requests, beyond smallRequest each
 
 	// In a crowd, memory counts for more than speed. The heap is then mostly
 	// buffers, and would grow to twice their size between collections.
