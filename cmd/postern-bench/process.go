@@ -33,7 +33,7 @@ func (p pid) cpu() time.Duration {
 	return time.Duration(user+system) * 10 * time.Millisecond
 }
 
-// mebibytes returns "VmRSS", the resident memory, or "VmHWM", its peak.
+// mebibytes returns a field of the status file, such as "VmRSS" or its peak, "VmHWM".
 func (p pid) mebibytes(field string) float64 {
 	status, _ := os.ReadFile(p.path("status"))
 	_, rest, _ := strings.Cut(string(status), field+":")

@@ -14,7 +14,8 @@ type sample struct {
 	result
 	cpu     time.Duration // the server's, background work included
 	catchUp time.Duration // how long that work went on after the run
-	peak    float64       // MiB
+	peak    float64       // MiB, during the run
+	peakAll float64       // and until it has caught up
 }
 
 // measure prints a Markdown table for each chosen measure.
@@ -76,7 +77,9 @@ func (b *bench) alternate(ctx context.Context, entries []entry) ([]sample, error
 	for i, runs := range samples {
 		slices.SortFunc(runs, func(a, b sample) int { return cmp.Compare(a.rate(), b.rate()) })
 		medians[i] = runs[len(runs)/2]
-		medians[i].peak = slices.MaxFunc(runs, func(a, b sample) int { return cmp.Compare(a.peak, b.peak) }).peak
+		for _, s := range runs {
+			medians[i].peak, medians[i].peakAll = max(medians[i].peak, s.peak), max(medians[i].peakAll, s.peakAll)
+		}
 	}
 	return medians, nil
 }
@@ -87,8 +90,9 @@ func (e entry) sample(ctx context.Context) (s sample, err error) {
 	if s.result, err = e.run(ctx); err != nil {
 		return s, err
 	}
+	s.peak = e.pid.mebibytes("VmHWM")
 	s.catchUp = e.pid.settle(ctx)
-	s.cpu, s.peak = e.pid.cpu()-before, e.pid.mebibytes("VmHWM")
+	s.cpu, s.peakAll = e.pid.cpu()-before, e.pid.mebibytes("VmHWM")
 	if e.check != nil {
 		err = e.check(ctx, s.result)
 	}
@@ -97,13 +101,13 @@ func (e entry) sample(ctx context.Context) (s sample, err error) {
 
 func (b *bench) reportIdle(out io.Writer, own []*target) {
 	time.Sleep(2 * time.Second)
-	fmt.Fprint(out, "\n### At rest\n\n| | Start to ready, ms | Memory, MiB |\n|---|--:|--:|\n")
+	fmt.Fprint(out, "\n### At rest\n\n| | Start to ready, ms | Memory, MiB | Of that, not the mapped binary |\n|---|--:|--:|--:|\n")
 	for _, t := range slices.Concat(own, b.peers) {
 		ready := 0.0
 		if p, ok := t.protocol.(*postern); ok {
 			ready = milliseconds(p.ready)
 		}
-		fmt.Fprintf(out, "| %s | %s | %s |\n", t.name, reading(ready), reading(t.pid.mebibytes("VmRSS")))
+		fmt.Fprintf(out, "| %s | %s | %s | %s |\n", t.name, reading(ready), reading(t.pid.mebibytes("VmRSS")), reading(t.pid.mebibytes("RssAnon")))
 	}
 }
 
@@ -115,12 +119,12 @@ func reportRates(out io.Writer, title string, entries []entry, medians []sample)
 			base = i
 		}
 	}
-	fmt.Fprintf(out, "\n### %s\n\n| | Per second | Ratio | p50, ms | p99, ms | CPU each, µs | Peak MiB | Catch-up, s |\n|---|--:|--:|--:|--:|--:|--:|--:|\n", title)
+	fmt.Fprintf(out, "\n### %s\n\n| | Per second | Ratio | p50, ms | p99, ms | CPU each, µs | Peak MiB | Catch-up, s | Peak MiB with it |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n", title)
 	for i, e := range entries {
 		s := medians[i]
-		fmt.Fprintf(out, "| %s | %.0f | %.2f | %.1f | %.1f | %s | %s | %.1f |\n", e.name+e.label, s.rate(), s.rate()/medians[base].rate(),
+		fmt.Fprintf(out, "| %s | %.0f | %.2f | %.1f | %.1f | %s | %s | %.1f | %s |\n", e.name+e.label, s.rate(), s.rate()/medians[base].rate(),
 			milliseconds(s.percentile(50)), milliseconds(s.percentile(99)),
-			reading(float64(s.cpu.Microseconds())/float64(len(s.latencies))), reading(s.peak), s.catchUp.Seconds())
+			reading(float64(s.cpu.Microseconds())/float64(len(s.latencies))), reading(s.peak), s.catchUp.Seconds(), reading(s.peakAll))
 	}
 }
 
