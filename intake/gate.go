@@ -58,6 +58,8 @@ type Gate struct {
 	full    *lru.Cache[int64, slots]
 	waiting chan *post
 
+	journal    atomic.Pointer[journal]
+	arrived    atomic.Int64 // posts since Fold last looked
 	pruned     atomic.Uint32
 	proxyNoted atomic.Int64
 }
@@ -84,6 +86,11 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 		Options: options, prints: prints, trials: trials, full: full,
 		flood:   web.NewLimiter(floodLimit+quota, time.Minute),
 		waiting: make(chan *post, maxWaiting),
+	}
+	if g.DB.Postgres() { // it reads no journal, but a backup from SQLite may have brought one
+		if err := g.Fold(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return g, g.forgetProxy(ctx)
 }

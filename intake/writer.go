@@ -115,6 +115,7 @@ func (g *Gate) flush(ctx context.Context, batch []*post) error {
 }
 
 func (g *Gate) store(ctx context.Context, batch []*post) (outcomes []outcome, err error) {
+	g.arrived.Add(int64(len(batch)))
 	now := g.Now()
 	keys := make([]int64, 0, len(batch))
 	arrivals := make([]*moderation.Arrival, len(batch))
@@ -128,7 +129,7 @@ func (g *Gate) store(ctx context.Context, batch []*post) (outcomes []outcome, er
 
 	var book *ledger
 	err = g.DB.Write(ctx, func(tx *db.Tx) error {
-		if book, err = openLedger(ctx, tx, keys, db.At(now)); err != nil {
+		if book, err = g.openLedger(ctx, tx, keys, db.At(now)); err != nil {
 			return err
 		}
 		door, err := g.Store.OpenDoor(ctx, tx, arrivals)

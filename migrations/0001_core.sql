@@ -19,6 +19,15 @@ CREATE TABLE quota (
     PRIMARY KEY (bucket, at)
 ) {{.Clustered}};
 
+-- Slots on their way into quota, in the order of their arrival.
+CREATE TABLE quota_journal (
+    seq     {{.Key}},
+    bucket  BIGINT NOT NULL,
+    at      BIGINT NOT NULL,
+    digest  BIGINT NOT NULL,
+    receipt TEXT   NOT NULL
+);
+
 -- Set-up mistakes that a server saw, for the console and doctor to report.
 CREATE TABLE notices (
     name TEXT PRIMARY KEY,

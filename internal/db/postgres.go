@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -103,6 +104,10 @@ func (plainTx) lock(context.Context, []int64) error { return nil }
 
 // rowsPerInsert stays far below the protocol's 65,535 parameters.
 func (plainTx) rowsPerInsert(columns int) int { return max(1, 8000/columns) }
+
+func (plainTx) placeholder(text []byte, n int) []byte {
+	return strconv.AppendInt(append(text, '$'), int64(n), 10)
+}
 
 type postgresTx struct{ plainTx }
 

@@ -24,6 +24,8 @@ const File = "postern.db"
 const (
 	sqlitePragmas = "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)" +
 		"&_pragma=secure_delete(1)&_pragma=journal_size_limit(67108864)&_txlock=immediate"
+	// A longer log lets one checkpoint write a page that many commits changed.
+	sqliteWriterPragmas = "&_pragma=journal_mode(WAL)&_pragma=wal_autocheckpoint(4000)"
 	// Every commit empties the caches of the readers, so large ones would only hold memory.
 	sqliteReaderPragmas = "&_pragma=query_only(1)&_pragma=cache_size(-512)"
 	sqliteReaders       = 4
@@ -51,7 +53,7 @@ func openSQLite(ctx context.Context, options Options) (engine, error) {
 	_, _ = driver.Fdatasync(true)
 	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + sqlitePragmas
 	s := &sqlite{path: path, turn: make(chan struct{}, 1)}
-	if s.writers, err = sqlx.Open("sqlite", dsn+"&_pragma=journal_mode(WAL)"); err != nil {
+	if s.writers, err = sqlx.Open("sqlite", dsn+sqliteWriterPragmas); err != nil {
 		return nil, err
 	}
 	// Switching a new file to WAL does not wait for the busy timeout.
@@ -161,6 +163,9 @@ func (tx *sqliteWrite) run(query string) error {
 func (*sqliteWrite) lock(context.Context, []int64) error { return nil }
 
 func (*sqliteWrite) rowsPerInsert(int) int { return 1 }
+
+// placeholder has no number, which the driver would look up by name for every row.
+func (*sqliteWrite) placeholder(text []byte, _ int) []byte { return append(text, '?') }
 
 func (tx *sqliteWrite) commit() error {
 	err := tx.run("COMMIT")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"hash/fnv"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -14,6 +13,8 @@ type transaction interface {
 	lock(ctx context.Context, sorted []int64) error
 	// rowsPerInsert is how many rows of that width one INSERT should carry.
 	rowsPerInsert(columns int) int
+	// placeholder appends the nth parameter of an INSERT.
+	placeholder(text []byte, n int) []byte
 	commit() error
 	rollback()
 }
@@ -90,7 +91,7 @@ func (tx *Tx) Insert(ctx context.Context, statement string, rows [][]any) (int64
 	)
 	for chunk := range slices.Chunk(rows, tx.tx.rowsPerInsert(columns)) {
 		if len(args) != len(chunk)*columns {
-			query = strings.Replace(statement, "VALUES ...", values(len(chunk), columns), 1)
+			query = strings.Replace(statement, "VALUES ...", tx.values(len(chunk), columns), 1)
 		}
 		args = args[:0]
 		for _, row := range chunk {
@@ -105,7 +106,7 @@ func (tx *Tx) Insert(ctx context.Context, statement string, rows [][]any) (int64
 	return total, nil
 }
 
-func values(rows, columns int) string {
+func (tx *Tx) values(rows, columns int) string {
 	text := []byte("VALUES (")
 	for i := range rows * columns {
 		switch {
@@ -115,7 +116,7 @@ func values(rows, columns int) string {
 		default:
 			text = append(text, ',')
 		}
-		text = strconv.AppendInt(append(text, '$'), int64(i+1), 10)
+		text = tx.tx.placeholder(text, i+1)
 	}
 	return string(append(text, ')'))
 }

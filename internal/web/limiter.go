@@ -10,7 +10,7 @@ import (
 )
 
 // limiterKeys bounds a Limiter's memory to a few megabytes.
-const limiterKeys = 20_000
+const limiterKeys = 8_000
 
 // Limiter counts requests for each key in fixed windows, in this process only.
 // It is a guard against floods, not an exact quota.
