@@ -3,6 +3,7 @@ package moderation
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,25 +27,35 @@ func (t *ThreadInfo) columns() []any {
 	return []any{(*int64)(&t.Key), &t.Site, &t.Page, &t.Comments, &t.Locked}
 }
 
-// A move leaves no chains: moved_to always names a thread that has not moved.
-const selectResolved = `
-	SELECT t.thread, t.site, t.page, t.comments, t.locked, asked.thread
-	FROM threads AS asked JOIN threads AS t ON t.thread = coalesce(nullif(asked.moved_to, 0), asked.thread)
-	WHERE asked.thread = ANY($1)`
+const selectThreads = `SELECT thread, site, page, comments, locked, moved_to FROM threads WHERE thread = ANY($1)`
 
 // resolveThreads returns the thread that each key leads to, for the keys that have a row.
+// Few have moved, so it asks again for those: a join would be planned for every batch of posts.
 func resolveThreads(ctx context.Context, q db.Querier, keys []int64) (map[ThreadKey]ThreadInfo, error) {
-	threads := map[ThreadKey]ThreadInfo{}
+	threads, moved := map[ThreadKey]ThreadInfo{}, map[ThreadKey]int64{}
 	var (
-		t     ThreadInfo
-		asked int64
+		t  ThreadInfo
+		to int64
 	)
-	columns := append(t.columns(), &asked)
+	columns := append(t.columns(), &to)
 	err := q.Each(ctx, func(rows *sqlx.Rows) error {
 		err := rows.Scan(columns...)
-		threads[ThreadKey(asked)] = t
+		if to == 0 {
+			threads[t.Key] = t
+		} else {
+			moved[t.Key] = to
+		}
 		return err
-	}, selectResolved, slices.Compact(slices.Sorted(slices.Values(keys))))
+	}, selectThreads, keys)
+	if err != nil || len(moved) == 0 {
+		return threads, err
+	}
+	targets, err := resolveThreads(ctx, q, slices.Collect(maps.Values(moved)))
+	for key, to := range moved {
+		if target, known := targets[ThreadKey(to)]; known {
+			threads[key] = target
+		}
+	}
 	return threads, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -92,6 +93,7 @@ func (p *postern) importThreads(ctx context.Context, b *bench) error {
 		return err
 	}
 	_, err = p.cli(ctx, "import", file.Name())
+	time.Sleep(2 * time.Second) // until the server has begun to index them
 	return err
 }
 
