@@ -57,7 +57,7 @@ func (t Terms) Within(parent Terms) bool {
 		!slices.ContainsFunc(t.Destinations, func(d Destination) bool { return !parent.Destinations.Hold(d) })
 }
 
-// Task is an entry of the catalogue that grants are issued from.
+// Task is a kind of work that grants are issued for.
 type Task struct {
 	Name, Description string
 	Terms
