@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -52,7 +51,6 @@ func (o options) run(ctx context.Context) error {
 	if o.Runs < 1 || o.Connections < 1 || o.Threads < 1 || o.Duration <= 0 {
 		return errors.New("--runs, --connections, --threads and --duration must be above zero")
 	}
-	runtime.GOMAXPROCS(max(1, runtime.NumCPU()/2)) // the rest is for the server under measurement
 	b, err := newBench(ctx, o)
 	defer b.close()
 	if err != nil {
