@@ -40,6 +40,7 @@ paths:
         "415": { $ref: "#/components/responses/Refusal" }
         "422": { $ref: "#/components/responses/Refusal" }
         "429": { $ref: "#/components/responses/Later" }
+        "431": { $ref: "#/components/responses/Refusal" }
         "503": { $ref: "#/components/responses/Later" }
     options:
       summary: CORS preflight for a listed origin
@@ -221,7 +222,7 @@ components:
         code:
           type: string
           enum: [empty, too_long, unbroken_string, invalid_encoding, invalid_page, unknown_parent, unknown_site, malformed,
-            origin_not_allowed, thread_locked, not_found, too_slow, too_large, compressed_body, files_not_accepted,
+            origin_not_allowed, thread_locked, not_found, too_slow, too_large, headers_too_large, compressed_body, files_not_accepted,
             unsupported_media_type, rate_limited, paused, queue_full, unavailable]
   responses:
     Page: { description: A page., content: { text/html: {} } }

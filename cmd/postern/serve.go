@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"postern/internal/config"
@@ -12,11 +14,17 @@ import (
 // serverPatience is how long a serving process waits on a silent PostgreSQL.
 const serverPatience = 10 * time.Second
 
+// serverGCPercent trades a few percent of CPU for a quarter less heap than Go's default.
+const serverGCPercent = 50
+
 type serveCommand struct{}
 
 func (serveCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
 	if err := settings.CheckProxy(); err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(serverGCPercent)
 	}
 	listener, err := listen(settings)
 	if err != nil {

@@ -25,9 +25,9 @@ const (
 	sqlitePragmas = "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)" +
 		"&_pragma=secure_delete(1)&_pragma=journal_size_limit(67108864)&_txlock=immediate"
 	// A longer log lets one checkpoint write a page that many commits changed.
-	sqliteWriterPragmas = "&_pragma=journal_mode(WAL)&_pragma=wal_autocheckpoint(4000)"
+	sqliteWriterPragmas = "&_pragma=journal_mode(WAL)&_pragma=wal_autocheckpoint(4000)&_pragma=cache_size(-1000)"
 	// Every commit empties the caches of the readers, so large ones would only hold memory.
-	sqliteReaderPragmas = "&_pragma=query_only(1)&_pragma=cache_size(-512)"
+	sqliteReaderPragmas = "&_pragma=query_only(1)&_pragma=cache_size(-256)"
 	sqliteReaders       = 4
 	cachedStatements    = 400
 )
