@@ -22,7 +22,7 @@ type options struct {
 	Remark42PID int           `name:"remark42-pid" placeholder:"PID" help:"Its process, for CPU and memory."`
 	Artalk      string        `placeholder:"URL" help:"A running Artalk."`
 	ArtalkPID   int           `name:"artalk-pid" placeholder:"PID" help:"Its process, for CPU and memory."`
-	Only        []string      `enum:"${measures}" default:"${measures}" help:"Measures to take."`
+	Only        []string      `enum:"${measures},jobs" default:"${measures}" help:"Measures to take; jobs times the commands, the console and MCP."`
 	Connections int           `default:"32" help:"Connections that send at once."`
 	Duration    time.Duration `default:"5s" help:"Length of one run."`
 	Runs        int           `default:"3" help:"Runs of each measure; the median is reported."`

@@ -165,7 +165,7 @@ func (b *bench) prepareSpread(ctx context.Context, own []*target) ([]entry, erro
 	}
 	entries := []entry{{target: own[0], label: ", one thread", run: b.reads(own[0], page).run}}
 	for _, t := range own {
-		if err := t.protocol.(*postern).importThreads(ctx, b); err != nil {
+		if err := t.protocol.(*postern).load(ctx, func() (string, error) { return b.writeExport(b.spread) }, "import"); err != nil {
 			return nil, err
 		}
 		waiting, err := b.postSome(ctx, t, b.spread, b.Runs*rounds*together)
@@ -208,10 +208,9 @@ func (b *bench) prepareExport(ctx context.Context, own []*target) ([]entry, erro
 	}
 	entries := []entry{get(&target{name: "Empty Fiber handler", address: empty.address, pid: pid(empty.cmd.Process.Pid)}, "", fasthttp.StatusOK, "")}
 	for _, t := range own {
-		if err := t.protocol.(*postern).syncCatalog(ctx, b); err != nil {
+		if err := t.protocol.(*postern).load(ctx, func() (string, error) { return b.writeContent(50) }, "catalog", "sync"); err != nil {
 			return nil, err
 		}
-		time.Sleep(time.Second) // within which the server must have the new catalog
 		response, err := b.once(t.address, func(r *fasthttp.Request) {
 			r.SetRequestURI("/llms.txt")
 			r.Header.Set(fasthttp.HeaderAcceptEncoding, "gzip")

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -49,13 +46,16 @@ func (*postern) read(r *fasthttp.Request, page string) { r.SetRequestURI("/threa
 
 func (*postern) accepted() int { return fasthttp.StatusAccepted }
 
-func (p *postern) stored(ctx context.Context, _ []string) (n int, err error) {
+func (p *postern) withStore(ctx context.Context, use func(*db.DB) error) error {
 	d, err := db.Open(ctx, p.store)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	defer d.Close()
-	err = d.Get(ctx, &n, `SELECT count(*) FROM submissions`)
+	return errors.Join(use(d), d.Close())
+}
+
+func (p *postern) stored(ctx context.Context, _ []string) (n int, err error) {
+	err = p.withStore(ctx, func(d *db.DB) error { return d.Get(ctx, &n, `SELECT count(*) FROM submissions`) })
 	return n, err
 }
 
@@ -73,43 +73,12 @@ func (p *postern) newest(ctx context.Context, n int) ([]string, error) {
 	return ids, err
 }
 
-// importThreads publishes comments on each of the spread pages: 1 to 19, 10 on average.
-func (p *postern) importThreads(ctx context.Context, b *bench) error {
-	file, err := os.Create(filepath.Join(b.scratch, "threads.jsonl"))
-	if err != nil {
-		return err
+// load runs a command on an input that was just written, and gives the server time to notice.
+func (p *postern) load(ctx context.Context, write func() (string, error), command ...string) error {
+	path, err := write()
+	if err == nil {
+		_, err = p.cli(ctx, append(command, path)...)
+		time.Sleep(2 * time.Second)
 	}
-	out := bufio.NewWriter(file)
-	fmt.Fprintln(out, `{"version":1,"users":[],"posts":[]}`)
-	n := 0
-	for thread, page := range b.spread {
-		for range 1 + thread%19 {
-			n++
-			fmt.Fprintf(out, `{"id":"%d","pid":"","text":%s,"user":{"name":"visitor"},"locator":{"site":"remark","url":"https://example.com%s"},"time":"2026-01-02T03:04:05Z"}`+"\n",
-				n, b.text(n), page)
-		}
-	}
-	if err := errors.Join(out.Flush(), file.Close()); err != nil {
-		return err
-	}
-	_, err = p.cli(ctx, "import", file.Name())
-	time.Sleep(2 * time.Second) // until the server has begun to index them
-	return err
-}
-
-// syncCatalog gives the site 50 pages.
-func (p *postern) syncCatalog(ctx context.Context, b *bench) error {
-	dir := filepath.Join(b.scratch, "content")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	for i := range 50 {
-		page := fmt.Sprintf("---\ntitle: Notes on subject %d\ndescription: What there is to know about subject %[1]d, in brief.\n---\n\n%s\n",
-			i, strings.Repeat("A paragraph that the owner wrote.\n\n", 100))
-		if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("subject-%d.md", i)), []byte(page), 0o600); err != nil {
-			return err
-		}
-	}
-	_, err := p.cli(ctx, "catalog", "sync", dir)
 	return err
 }

@@ -45,6 +45,9 @@ func (b *bench) measure(ctx context.Context, out io.Writer) error {
 		reportRates(out, m.title, entries, medians)
 		b.stopChildren()
 	}
+	if slices.Contains(b.Only, "jobs") {
+		return b.measureJobs(ctx, out)
+	}
 	return nil
 }
 
