@@ -55,9 +55,6 @@ CREATE INDEX submissions_refused   ON submissions (site, fingerprint{{$seq}}) WH
 {{if .SQLite -}}
 CREATE VIRTUAL TABLE search USING fts5(terms, content='', columnsize=0, detail=none, tokenize=ascii);
 INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
--- Merging more segments at once rewrites each term less often.
-INSERT INTO search (search, rank) VALUES ('automerge', 16);
-INSERT INTO search (search, rank) VALUES ('crisismerge', 48);
 {{- else -}}
 CREATE TABLE search (
     rowid BIGINT PRIMARY KEY,

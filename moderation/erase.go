@@ -6,8 +6,14 @@ import (
 	"time"
 )
 
-// rowsPerErasure is small because taking a row's words out of the search index is slow.
-const rowsPerErasure = 25
+// rowsPerErasure is how many rows one transaction erases. SQLite seeks each of a row's
+// words in every segment of the search index, and no post is stored meanwhile.
+func (s *Store) rowsPerErasure() int {
+	if s.db.Postgres() {
+		return 100
+	}
+	return 2
+}
 
 // Erase deletes submissions in any state from every table, index and cache, and
 // returns how many there were. Their audit rows stay, and replies keep their place.
@@ -42,7 +48,7 @@ func (s *Store) EraseSender(ctx context.Context, actor Actor, id ID) (int, error
 
 func (s *Store) erase(ctx context.Context, actor Actor, seqs []int64) (erased int, err error) {
 	var worked time.Duration
-	for part := range slices.Chunk(seqs, rowsPerErasure) {
+	for part := range slices.Chunk(seqs, s.rowsPerErasure()) {
 		if err := s.giveWay(ctx, worked); err != nil { // SQLite has no fair queue between processes
 			return erased, err
 		}

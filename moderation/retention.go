@@ -44,10 +44,10 @@ func (s *Store) expiries(now time.Time, swept *Swept) []expiry {
 	return []expiry{
 		{"rejected", keep.Rejected, func(cutoff db.Time) where {
 			return where{}.and(`shelf + 0 = 4 AND decided_at < ? AND signals & ? = 0`, cutoff, attempt)
-		}, (*change).expire, rowsPerErasure, &swept.Rejected},
+		}, (*change).expire, s.rowsPerErasure(), &swept.Rejected},
 		{"refused", keep.Refused, func(cutoff db.Time) where {
 			return where{}.and(`shelf + 0 = 6 AND created_at < ?`, cutoff)
-		}, (*change).expire, rowsPerErasure, &swept.Refused},
+		}, (*change).expire, s.rowsPerErasure(), &swept.Refused},
 		{"originals", keep.Originals, func(cutoff db.Time) where {
 			return where{}.and(`shelf + 0 IN (3, 4) AND origin = 'form' AND decided_at < ? AND signals & ? = 0`, cutoff, attempt).
 				and(`coalesce(original, original_name, original_page) IS NOT NULL`)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -34,11 +34,30 @@ func (s *Store) Walk(ctx context.Context, sites Sites, state State, lane Lane, a
 	if err != nil || p.hopeless() {
 		return err
 	}
-	w := where{}.and(`seq > ?`, s.names.seq(after)).and(`site = ANY(?) AND shelf = ANY(?)`, p.sites, p.shelves)
-	if state != "" {
-		w.sql = ` WHERE seq IN (` + s.indexedOrNot("by_age", strings.TrimPrefix(w.sql, " WHERE ")) + `)`
+	shelved := where{}.and(`site = ANY(?) AND shelf = ANY(?)`, p.sites, p.shelves)
+	last := s.names.seq(after)
+	if state == "" {
+		return s.summaries(ctx, shelved.and(`seq > ?`, last), each)
 	}
-	return s.summaries(ctx, w, each)
+	// The steps grow, since some callers want one page and others everything.
+	for step := 128; ; step = min(2*step, 8192) {
+		// The backlog is read first, so that a row indexed meanwhile is seen twice rather than never.
+		var seqs []int64
+		w := shelved.and(`NOT indexed AND seq > ?`, last)
+		if err := s.db.Select(ctx, &seqs, `SELECT seq FROM `+s.using("unindexed")+w.ordered(`seq`, step), w.args...); err != nil {
+			return err
+		}
+		indexed, err := p.next(ctx, position{Seq: last}, step)
+		seqs = slices.Compact(slices.Sorted(slices.Values(append(seqs, seqsAt(indexed)...))))
+		if err != nil || len(seqs) == 0 {
+			return err
+		}
+		seqs = seqs[:min(len(seqs), step)]
+		if err := s.summaries(ctx, where{}.and(`seq = ANY(?) AND shelf + 0 = ANY(?)`, seqs, p.shelves), each); err != nil {
+			return err
+		}
+		last = seqs[len(seqs)-1]
+	}
 }
 
 func (s *Store) summaries(ctx context.Context, w where, each func(Summary) error) error {
