@@ -41,6 +41,7 @@ func TestOpenAPIListsEveryPublicRoute(t *testing.T) {
 func TestHandlersAnswerAsOpenAPISays(t *testing.T) {
 	doc, g := loadOpenAPI(t), startGateway(t, dbtest.SQLite(t), nil, "--origin", "https://example.com")
 	g.cli("catalog", "sync", filepath.Dir(writeFile(t, "about.md", "# About\n\nWhat this is.\n")))
+	eventually(t, "the page is served", func() bool { return g.get("/about.md").status == http.StatusOK })
 	receipt := g.post(stranger(), comment(0)).field("receipt")
 	fill := strings.NewReplacer("{token}", receipt, "{page}", "about")
 
