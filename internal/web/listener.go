@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"net"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -19,11 +18,7 @@ const (
 	maxConnections = 2500
 	smallRequest   = 4 << 10
 	maxHeld        = 16 << 20 // by all requests, beyond smallRequest each
-
-	// In a crowd, memory counts for more than speed. The heap is then mostly
-	// buffers, and would grow to twice their size between collections.
-	crowd          = 768
-	crowdGCPercent = 25
+	crowd          = 768      // open connections, beyond which none keeps its buffers between requests
 )
 
 // listener always takes a new connection. When short of room it closes those that
@@ -36,7 +31,6 @@ type listener struct {
 
 	mu    sync.Mutex
 	conns map[*conn]struct{}
-	relax func() // set during a crowd; restores the collector's pace
 }
 
 func newListener(inner net.Listener) *listener {
@@ -62,10 +56,6 @@ func (l *listener) Accept() (net.Conn, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.conns[c] = struct{}{}
-	if len(l.conns) > crowd && l.relax == nil {
-		usual := debug.SetGCPercent(crowdGCPercent)
-		l.relax = func() { debug.SetGCPercent(usual) }
-	}
 	if l.open.Add(1) > maxConnections {
 		l.shed(anyConn)
 	}
@@ -105,10 +95,6 @@ func (l *listener) forget(c *conn) {
 		delete(l.conns, c)
 		l.open.Add(-1)
 		l.held.Add(-held)
-	}
-	if len(l.conns) < crowd/8 && l.relax != nil {
-		l.relax()
-		l.relax = nil
 	}
 }
 
