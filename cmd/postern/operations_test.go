@@ -6,6 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,14 +65,11 @@ func TestLogsAndMetricsHoldNoReaderText(t *testing.T) {
 
 		scraped, err := send(http.MethodGet, "http://"+address+"/metrics", "")
 		must(t, err)
-		parser := expfmt.NewTextParser(model.LegacyValidation)
-		_, err = parser.TextToMetricFamilies(strings.NewReader(scraped.body))
-		must(t, err)
 		wantAll(t, scraped.body,
-			`postern_requests_total{method="POST",route="/submit",status="202",code=""} 1`,
-			`postern_requests_total{method="POST",route="/submit",status="422",code="too_long"} 1`,
-			`postern_request_duration_seconds_bucket{method="GET",route="/receipt/:token",status="404",code="not_found",le="+Inf"} 1`,
-			`postern_requests_total{method="none",route="none",status="413",code="too_large"} 1`,
+			`postern_requests_total{code="",method="POST",route="/submit",status="202"} 1`,
+			`postern_requests_total{code="too_long",method="POST",route="/submit",status="422"} 1`,
+			`postern_request_duration_seconds_bucket{code="not_found",method="GET",route="/receipt/:token",status="404",le="+Inf"} 1`,
+			`postern_requests_total{code="too_large",method="none",route="none",status="413"} 1`,
 			`postern_submissions{site="default",state="pending"} 1`, "postern_database_up 1")
 		wantReply(t, g.get("/metrics"), http.StatusNotFound)
 
@@ -83,6 +84,55 @@ func TestLogsAndMetricsHoldNoReaderText(t *testing.T) {
 			t.Errorf("reader text or an address got out: %s", all)
 		}
 	})
+}
+
+func TestMetricsAreThoseOfTheManual(t *testing.T) {
+	t.Parallel()
+	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer hook.Close()
+	address := testkit.FreeAddress(t)
+	g := startGateway(t, dbtest.SQLite(t), nil, "--metrics-listen", address, "--ntfy-url", hook.URL)
+	g.get("/healthz")
+	scraped, err := send(http.MethodGet, "http://"+address+"/metrics", "")
+	must(t, err)
+	parser := expfmt.NewTextParser(model.LegacyValidation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(scraped.body))
+	must(t, err)
+	manual, err := os.ReadFile("../../docs/operating.md")
+	must(t, err)
+
+	var got []string
+	for name, family := range families {
+		if !strings.Contains(string(manual), "`"+name+"`") {
+			t.Errorf("the manual lacks %s", name)
+		}
+		line := name + " " + family.GetType().String()
+		for _, label := range family.Metric[0].Label {
+			line += " " + label.GetName()
+		}
+		got = append(got, line)
+	}
+	slices.Sort(got)
+	if want := []string{
+		"go_goroutines GAUGE",
+		"postern_alert_stuck_seconds GAUGE channel",
+		"postern_build_info GAUGE version",
+		"postern_connections GAUGE",
+		"postern_connections_dropped_total COUNTER",
+		"postern_database_up GAUGE",
+		"postern_max_pending GAUGE",
+		"postern_memory_bytes GAUGE",
+		"postern_request_duration_seconds HISTOGRAM code method route status",
+		"postern_requests_total COUNTER code method route status",
+		"postern_submissions GAUGE site state",
+		"process_start_time_seconds GAUGE",
+	}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if bounds := regexp.MustCompile(`le="[^"]*"`).FindAllString(scraped.body, -1); strings.Join(bounds, " ") !=
+		`le="0.001" le="0.005" le="0.025" le="0.1" le="0.5" le="2.5" le="10" le="+Inf"` {
+		t.Errorf("buckets: %s", bounds)
+	}
 }
 
 func TestPanicsInTheBackgroundKeepTheirValuesToThemselves(t *testing.T) {

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/singleflight"
 
 	"postern/export/catalog"
 	"postern/intake"
 	"postern/internal/account"
-	"postern/internal/metrics"
 	"postern/internal/panics"
 	"postern/internal/web"
 	"postern/moderation"
@@ -43,7 +43,7 @@ type server struct {
 	review   *review.Review
 	pages    intake.Pages
 
-	metrics  *metrics.Metrics // nil unless they are served
+	metrics  *prometheus.Registry // nil unless they are served
 	draining atomic.Bool
 	probes   singleflight.Group
 }
