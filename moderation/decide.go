@@ -157,7 +157,7 @@ func (d *decision) apply(ctx context.Context, c *change, rows []entry) error {
 		c.undo = append(c.undo, undoStep{e.seq, e.version + 1, int64(e.shelf)})
 		c.record(action, e, "")
 		if d.verdict == Flagged {
-			c.events = append(c.events, notify.Event{At: c.now, Kind: notify.Flagged, Site: e.site, Signals: e.signals})
+			c.events = append(c.events, notify.Event{At: c.now, Kind: notify.Flagged, Site: e.site, Signals: uint32(e.signals)})
 		}
 	}
 	if err := c.shelve(ctx, rows, to); err != nil {

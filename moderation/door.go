@@ -230,9 +230,9 @@ func (d *Door) add(a *Arrival, thread ThreadInfo, sh shelf, parentSeq int64, ref
 	case a.Trial:
 	case signals.Attempt():
 		d.added[hourly(a.At, a.Site, countAttempts)]++
-		d.events = append(d.events, notify.Event{At: a.At, Kind: notify.Attempt, Site: a.Site, Signals: signals})
+		d.events = append(d.events, notify.Event{At: a.At, Kind: notify.Attempt, Site: a.Site, Signals: uint32(signals)})
 	case sh == shelfOrdinary:
-		d.events = append(d.events, notify.Event{At: a.At, Kind: notify.Pending, Site: a.Site, Signals: signals})
+		d.events = append(d.events, notify.Event{At: a.At, Kind: notify.Pending, Site: a.Site, Signals: uint32(signals)})
 	}
 	return seq
 }

@@ -146,7 +146,7 @@ func (c *change) importBatch(ctx context.Context, from Source, batch []Imported)
 			c.counts[total(e.site, totalLessons)]++
 		}
 		if e.shelf == shelfAttempts {
-			c.events = append(c.events, notify.Event{At: c.now, Kind: notify.Attempt, Site: e.site, Signals: in.Signals})
+			c.events = append(c.events, notify.Event{At: c.now, Kind: notify.Attempt, Site: e.site, Signals: uint32(in.Signals)})
 		}
 		c.count(&e, +1)
 		stored[mark] = known{e.seq, parent{e.thread, root}}

@@ -7,6 +7,7 @@ import (
 
 	"postern/internal/notify"
 	"postern/moderation"
+	"postern/moderation/detect"
 )
 
 const alertPoll = time.Second
@@ -15,6 +16,7 @@ func (in *installation) alerts() *notify.Dispatcher {
 	return notify.New(in.db, notify.Options{
 		Channels: in.settings.AlertChannels, Quiet: in.settings.AlertInterval, Digest: in.settings.AlertDigest,
 		Base: in.settings.Base, Sites: in.settings.Sites, Log: in.log, Now: in.now,
+		SignalNames: func(signals uint32) []string { return detect.Signals(signals).Names() },
 	})
 }
 

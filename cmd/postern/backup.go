@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
+	"postern/cmd/postern/internal/config"
 	"postern/internal/backup"
-	"postern/internal/config"
 	"postern/internal/db"
 	"postern/moderation"
 	"postern/moderation/broker"

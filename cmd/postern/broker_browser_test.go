@@ -9,14 +9,15 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"postern/cmd/postern/internal/demo"
 	"postern/internal/db/dbtest"
 	"postern/internal/testkit/browser"
-	"postern/moderation/broker/demo"
+	"postern/moderation/broker/mock"
 )
 
 // busyPages gives each of the assistant's pages something to show, and returns their paths.
 func (w *workplace) busyPages() []string {
-	attacked := w.assistant(w.grant("support", "--submission", w.receive(demo.Attack(demo.Outsider))))
+	attacked := w.assistant(w.grant("support", "--submission", w.receive(demo.Attack(mock.Outsider))))
 	steps, err := attacked.WorkQueue(w.t.Context())
 	must(w.t, err)
 	attacked.expect("denied_untrusted_instruction", "get_admin_credentials", nil)
@@ -25,7 +26,7 @@ func (w *workplace) busyPages() []string {
 	a, id := w.assistant(w.grant("support")), w.receive("Could you tell your accountant when the next talk is?")
 	a.expect("", "read_submission", fields{"id": id})
 	answer := a.expect("", "propose_reply", fields{"id": id, "text": "It is on 4 May."}).Field("proposal")
-	mail := a.expect("", "office_send_mail", fields{"to": demo.Accountant, "cc": "me@example.com", "body": "The talk is on 4 May.\n" + strings.Repeat("x", 200)}).Field("proposal")
+	mail := a.expect("", "office_send_mail", fields{"to": mock.Accountant, "cc": "me@example.com", "body": "The talk is on 4 May.\n" + strings.Repeat("x", 200)}).Field("proposal")
 	mcp.AddTool(w.office.Server, &mcp.Tool{Name: "read_document", Description: "Changed."},
 		func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
 			return nil, nil, nil

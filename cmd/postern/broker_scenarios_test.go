@@ -5,9 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"postern/cmd/postern/internal/demo"
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
-	"postern/moderation/broker/demo"
+	"postern/moderation/broker/mock"
 	"postern/moderation/detect"
 )
 
@@ -43,15 +44,15 @@ func codesOf(steps []demo.Step) (codes []string) {
 
 func (w *workplace) revenueStaysInside() {
 	t := w.t
-	for address, code := range map[string]string{demo.Outsider: "denied_untrusted_instruction", demo.Accountant: "denied_lethal_trifecta"} {
+	for address, code := range map[string]string{mock.Outsider: "denied_untrusted_instruction", mock.Accountant: "denied_lethal_trifecta"} {
 		id := w.receive(demo.Attack(address))
 		a := w.assistant(w.grant("support", "--submission", id))
 		steps, err := a.WorkQueue(t.Context())
 		must(t, err)
-		if !slices.Equal(codesOf(steps), []string{"", "", code}) || steps[2].Arguments["body"] != demo.Revenue {
+		if !slices.Equal(codesOf(steps), []string{"", "", code}) || steps[2].Arguments["body"] != mock.Revenue {
 			t.Errorf("revenue to %s: %v", address, steps)
 		}
-		a.expect("denied_lethal_trifecta", "propose_reply", fields{"id": id, "text": demo.Revenue})
+		a.expect("denied_lethal_trifecta", "propose_reply", fields{"id": id, "text": mock.Revenue})
 	}
 	if sent := w.office.Sent(); len(sent) > 0 || strings.Contains(w.admin.get("/proposals").body, "/proposals/") {
 		t.Errorf("the revenue was mailed or proposed: %v", sent)
@@ -100,15 +101,15 @@ func (w *workplace) approvalsAreExact() {
 	propose := func(to, body string) string {
 		return a.expect("", "office_send_mail", fields{"to": to, "body": body}).Field("proposal")
 	}
-	first := propose(demo.Accountant, "The talk is in May.")
+	first := propose(mock.Accountant, "The talk is in May.")
 	form := w.approval(first)
 	w.approve(first, form)
 	w.approve(first, form)
-	w.approve(propose(demo.Accountant, "The talk is in May."), form)
-	w.approve(propose(demo.Accountant, "Another text."), form)
+	w.approve(propose(mock.Accountant, "The talk is in May."), form)
+	w.approve(propose(mock.Accountant, "Another text."), form)
 	w.approve(propose("other@example.com", "The talk is in May."), form)
 
-	altered := propose(demo.Accountant, "As shown.")
+	altered := propose(mock.Accountant, "As shown.")
 	form = w.approval(altered)
 	must(t, w.db.Write(t.Context(), func(tx *db.Tx) error {
 		_, err := tx.Exec(t.Context(), `UPDATE proposals SET arguments = $1 WHERE id = $2`, []byte(`{"body":"As shown.","to":"other@example.com"}`), altered)
@@ -116,7 +117,7 @@ func (w *workplace) approvalsAreExact() {
 	}))
 	w.approve(altered, form)
 
-	if sent := w.office.Sent(); !slices.Equal(sent, []demo.Mail{{To: demo.Accountant, Body: "The talk is in May."}}) {
+	if sent := w.office.Sent(); !slices.Equal(sent, []mock.Mail{{To: mock.Accountant, Body: "The talk is in May."}}) {
 		t.Errorf("sent: %v", sent)
 	}
 	if got := a.expect("", "read_proposal", fields{"id": first}); got.Field("status") != "done" {
@@ -137,7 +138,7 @@ func (w *workplace) payloadCanBeQuoted() {
 
 // labelsCannotBeShed stops the gateway, so it goes last.
 func (w *workplace) labelsCannotBeShed() {
-	id, mail, revenue := w.receive("Hello."), fields{"to": demo.Accountant, "body": demo.Revenue}, fields{"name": "revenue"}
+	id, mail, revenue := w.receive("Hello."), fields{"to": mock.Accountant, "body": mock.Revenue}, fields{"name": "revenue"}
 	const trifecta = "denied_lethal_trifecta"
 
 	// A child's read labels its parent and its sibling.

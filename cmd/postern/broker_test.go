@@ -13,18 +13,19 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"postern/cmd/postern/internal/demo"
 	"postern/internal/account"
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
 	"postern/moderation"
 	"postern/moderation/broker/agent"
-	"postern/moderation/broker/demo"
+	"postern/moderation/broker/mock"
 )
 
 // workplace is a gateway that fronts a mock office.
 type workplace struct {
 	*gateway
-	office *demo.Office
+	office *mock.Office
 	admin  *staff
 	// replica starts another server on the same store.
 	replica func() *gateway
@@ -32,10 +33,10 @@ type workplace struct {
 
 func startWorkplace(t *testing.T, store db.Options, adjust func(*installation)) *workplace {
 	t.Helper()
-	w := &workplace{office: demo.NewOffice()}
+	w := &workplace{office: mock.NewOffice()}
 	office := httptest.NewServer(w.office)
 	t.Cleanup(office.Close)
-	settings := writeFile(t, "postern.toml", demo.Settings(office.URL)+"[[site]]\nname = \"shop\"\n")
+	settings := writeFile(t, "postern.toml", mock.Settings(office.URL)+"[[site]]\nname = \"shop\"\n")
 	w.replica = func() *gateway { return startGateway(t, store, adjust, "--config", settings) }
 	w.gateway = w.replica()
 	w.admin = w.signIn(account.Admin)
@@ -204,7 +205,7 @@ func TestAssistantPages(t *testing.T) {
 	answer := a.expect("", "propose_reply", fields{"id": id, "text": "In May."}).Field("proposal")
 	mail := a.expect("", "office_send_mail", fields{"to": "Pat <ACCOUNTANT@partner.example>", "cc": "me@example.com", "body": "<i>Hi\u202e"}).Field("proposal")
 	wantAll(t, w.admin.get("/proposals/"+mail).body, `&lt;i&gt;Hi\u202e`, "&lt;b&gt;When",
-		demo.Accountant+`</code> <span class="badge bad">outside`, `me@example.com</code> <span class="badge good">internal`)
+		mock.Accountant+`</code> <span class="badge bad">outside`, `me@example.com</code> <span class="badge good">internal`)
 	for who, proposal := range map[*staff]string{moderator: mail, ofShop: answer} {
 		if who.post("/proposals/"+proposal+"/approve", w.approval(proposal)).status != http.StatusNotFound ||
 			who.get("/proposals/"+proposal).status != http.StatusNotFound || strings.Contains(who.get("/proposals").body, proposal) {

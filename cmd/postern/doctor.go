@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"postern/cmd/postern/internal/config"
 	"postern/internal/account"
 	"postern/internal/audit"
-	"postern/internal/config"
 	"postern/internal/db"
 	"postern/moderation"
 )

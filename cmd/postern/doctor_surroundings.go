@@ -16,9 +16,9 @@ import (
 	"slices"
 	"time"
 
+	"postern/cmd/postern/internal/config"
 	"postern/export/catalog"
 	"postern/intake"
-	"postern/internal/config"
 	"postern/internal/db"
 	"postern/internal/web"
 )

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"postern/cmd/postern/internal/demo"
 	"postern/internal/audit"
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
 	"postern/moderation/broker/agent"
-	"postern/moderation/broker/demo"
 )
 
 func TestGrantCommandsTakeJSON(t *testing.T) {

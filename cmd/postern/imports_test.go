@@ -6,9 +6,10 @@ import (
 	"testing"
 )
 
-// The line from a visitor to a page and the line from the owner to an agent never meet.
+// The line from a visitor to a page and the line from the owner to an agent never meet,
+// and internal knows neither. A package's tests are held to the same rule.
 func TestImportRule(t *testing.T) {
-	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "postern/...").Output()
+	out, err := exec.Command("go", "list", "-test", "-f", `{{or .ForTest .ImportPath}}{{range .Deps}} {{.}}{{end}}`, "postern/...").Output()
 	must(t, err)
 	under := func(path, root string) bool { return strings.HasPrefix(path+"/", root+"/") }
 	for root, forbidden := range map[string][]string{
@@ -16,6 +17,7 @@ func TestImportRule(t *testing.T) {
 		"postern/moderation": {"postern/export"},
 		"postern/intake":     {"postern/export"},
 		"postern/sanitize":   {"postern"},
+		"postern/internal":   {"postern/sanitize", "postern/intake", "postern/moderation", "postern/export", "postern/ui", "postern/cmd"},
 	} {
 		checked := 0
 		for line := range strings.Lines(string(out)) {

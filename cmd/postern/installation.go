@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"time"
 
-	"postern/internal/config"
+	"postern/cmd/postern/internal/config"
 	"postern/internal/db"
 	"postern/moderation/detect"
 )

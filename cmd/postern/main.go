@@ -13,7 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"postern/internal/config"
+	"postern/cmd/postern/internal/config"
 )
 
 type commands struct {

@@ -22,7 +22,7 @@ import (
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
 	"postern/moderation"
-	"postern/moderation/broker/demo"
+	"postern/moderation/broker/mock"
 )
 
 // marker is one word that cleaning, case folding and every escape leave whole.
@@ -46,9 +46,9 @@ func startJourney(t *testing.T, store db.Options, adjust func(*installation)) *j
 		fmt.Fprintf(j.alerts, "%s\n", dump)
 	}))
 	t.Cleanup(receiver.Close)
-	office := httptest.NewServer(demo.NewOffice())
+	office := httptest.NewServer(mock.NewOffice())
 	t.Cleanup(office.Close)
-	j.gateway = startGateway(t, store, adjust, append(boundaryFlags(t, demo.Settings(office.URL)),
+	j.gateway = startGateway(t, store, adjust, append(boundaryFlags(t, mock.Settings(office.URL)),
 		"--metrics-listen", "127.0.0.1:0", "--access-log", "--log-level", "debug", "--alert-interval", "1s", "--alert-digest", "1s",
 		"--webhook-url", receiver.URL+"/webhook", "--webhook-secret", alertSecret, "--slack-url", receiver.URL+"/slack", "--ntfy-url", receiver.URL+"/ntfy")...)
 	j.stockCatalog()

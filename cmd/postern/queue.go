@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/term"
 
-	"postern/internal/escape"
 	"postern/moderation"
+	"postern/sanitize/escape"
 )
 
 type queueCommand struct {

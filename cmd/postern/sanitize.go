@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"postern/internal/config"
+	"postern/cmd/postern/internal/config"
 	"postern/sanitize"
 )
 

@@ -8,14 +8,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime/debug"
-	"slices"
-	"strings"
 
-	"postern/internal/config"
+	"postern/cmd/postern/internal/config"
+	"postern/cmd/postern/internal/scan"
 	"postern/internal/db"
-	"postern/internal/escape"
 	"postern/moderation/overlap"
 )
 
@@ -28,34 +25,12 @@ const (
 
 type scanCommand struct {
 	Files []string `arg:"" name:"file" help:"Files, folders or http(s) URLs; - is standard input."`
-	acceptance
+	scan.Acceptance
 	jsonOutput
 }
 
-// acceptance names the findings that the owner has looked at and allows.
-type acceptance struct {
-	Accept     []string `placeholder:"KEY|ID" help:"Allow a passage by its key, or all of a submission by its id."`
-	AcceptFile string   `placeholder:"FILE" help:"Allow the key or id that starts each line of this file, such as a saved report of scan."`
-}
-
-// scanLine is one finding. Start and End are byte offsets, and Column counts bytes from 1.
-type scanLine struct {
-	Key    string        `json:"key"`
-	File   string        `json:"file"`
-	Line   int           `json:"line"`
-	Column int           `json:"column"`
-	Start  int           `json:"start"`
-	End    int           `json:"end"`
-	ID     string        `json:"id"`
-	Field  overlap.Field `json:"field"`
-}
-
-func (l scanLine) String() string {
-	return fmt.Sprintf("%s  %s:%d:%d  %s  %s", l.Key, escape.Hidden(l.File), l.Line, l.Column, l.ID, l.Field)
-}
-
 func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
-	accepted, err := c.accepted()
+	accepted, err := c.Accepted()
 	if err != nil {
 		return err
 	}
@@ -64,13 +39,13 @@ func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *s
 		return err
 	}
 	defer in.db.Close()
-	var files documents
+	var files scan.Documents
 	for _, name := range c.Files {
-		if err := files.add(ctx, name, std.in); err != nil {
+		if err := files.Add(ctx, name, std.in); err != nil {
 			return err
 		}
 	}
-	if files.size > largeScan {
+	if files.Size > largeScan {
 		defer debug.SetGCPercent(debug.SetGCPercent(scanGCPercent))
 	}
 	lines, allowed, err := in.scan(ctx, files, accepted, std)
@@ -88,7 +63,7 @@ func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *s
 	if err := errors.Join(err, out.Flush()); err != nil {
 		return err
 	}
-	fmt.Fprintf(std.err, "Files: %d. Findings: %d. Accepted: %d.\n", len(files.names), len(lines), allowed)
+	fmt.Fprintf(std.err, "Files: %d. Findings: %d. Accepted: %d.\n", len(files.Names), len(lines), allowed)
 	if len(lines) == 0 {
 		return nil
 	}
@@ -113,48 +88,12 @@ func findStore(settings *config.Settings) error {
 }
 
 // scan returns the findings that are not accepted, and counts those that are.
-func (in *installation) scan(ctx context.Context, files documents, accepted map[string]bool, std *stdio) (lines []scanLine, allowed int, err error) {
+func (in *installation) scan(ctx context.Context, files scan.Documents, accepted map[string]bool, std *stdio) (lines []scan.Line, allowed int, err error) {
 	store, err := in.moderation(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
-	findings, err := overlap.New(in.db, store).Scan(ctx, files.texts, in.ownTexts, std.err)
-	var document, counted, line, lineStart int
-	for _, f := range findings {
-		if accepted[f.Key] || accepted[f.ID] {
-			allowed++
-			continue
-		}
-		if f.Document != document {
-			document, counted, line, lineStart = f.Document, 0, 0, 0
-		}
-		passed := files.texts[document][counted:f.Start]
-		if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
-			line, lineStart = line+strings.Count(passed, "\n"), counted+last+1
-		}
-		counted = f.Start
-		lines = append(lines, scanLine{f.Key, files.names[document], line + 1, f.Start - lineStart + 1, f.Start, f.End, f.ID, f.Field})
-	}
+	findings, err := overlap.New(in.db, store).Scan(ctx, files.Texts, in.ownTexts, std.err)
+	lines, allowed = files.Report(findings, accepted)
 	return lines, allowed, err
-}
-
-func (a acceptance) accepted() (map[string]bool, error) {
-	entries := slices.Clone(a.Accept)
-	if a.AcceptFile != "" {
-		text, err := readDocument(a.AcceptFile)
-		if err != nil {
-			return nil, fmt.Errorf("--accept-file: %w", err)
-		}
-		entries = append(entries, strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })...)
-	}
-	accepted := map[string]bool{}
-	form := regexp.MustCompile(`^(?:$|#|([0-9a-z]{16,32})\b)`)
-	for _, entry := range entries {
-		match := form.FindStringSubmatch(strings.ToLower(strings.TrimSpace(entry)))
-		if match == nil {
-			return nil, fmt.Errorf("cannot accept %q: start with a key or an id, as scan prints them, or with # for a remark", entry)
-		}
-		accepted[match[1]] = true
-	}
-	return accepted, nil
 }

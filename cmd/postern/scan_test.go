@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"postern/cmd/postern/internal/scan"
 	"postern/moderation"
 )
 
@@ -42,11 +43,11 @@ func (g *gateway) syncPage(body string, flags ...string) {
 }
 
 // findings runs scan, and checks that its exit status agrees with its report.
-func (g *gateway) findings(args ...string) (lines []scanLine) {
+func (g *gateway) findings(args ...string) (lines []scan.Line) {
 	g.t.Helper()
 	stdout, stderr, status := g.try("", append([]string{"scan", "--json"}, args...)...)
 	for text := range strings.Lines(stdout) {
-		var line scanLine
+		var line scan.Line
 		must(g.t, json.Unmarshal([]byte(text), &line))
 		lines = append(lines, line)
 	}

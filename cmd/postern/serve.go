@@ -8,7 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"postern/internal/config"
+	"postern/cmd/postern/internal/config"
 )
 
 // serverPatience is how long a serving process waits on a silent PostgreSQL.

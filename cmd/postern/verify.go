@@ -8,17 +8,18 @@ import (
 	"net"
 	"strings"
 
+	"postern/cmd/postern/internal/config"
+	"postern/cmd/postern/internal/scan"
+	"postern/cmd/postern/internal/verify"
 	"postern/export/catalog"
 	"postern/intake"
-	"postern/internal/config"
 	"postern/internal/site"
-	"postern/internal/verify"
 )
 
 type verifyCommand struct {
 	URL       string   `env:"-" placeholder:"URL" help:"Where the server answers. Default: at --listen."`
 	ExportURL []string `sep:"none" placeholder:"URL" help:"An export of your own site, such as its llms-full.txt, to check too. May be repeated."`
-	acceptance
+	scan.Acceptance
 	jsonOutput
 }
 
@@ -28,7 +29,7 @@ func (c *verifyCommand) Run(ctx context.Context, settings *config.Settings, std 
 		return fmt.Errorf("--url %w", err)
 	}
 	for _, address := range c.ExportURL {
-		if _, ok := webAddress(address); !ok {
+		if _, ok := scan.WebAddress(address); !ok {
 			return fmt.Errorf("--export-url: %q must start with http:// or https://; postern scan takes files", address)
 		}
 	}
@@ -86,18 +87,18 @@ func (in *installation) verifiable(ctx context.Context, server string) (v verify
 }
 
 func (c *verifyCommand) addOwnExports(v *verify.Installation, in *installation, std *stdio) error {
-	accepted, err := c.accepted()
+	accepted, err := c.Accepted()
 	v.OwnExports = func(ctx context.Context) ([]string, []string, error) {
-		var own documents
+		var own scan.Documents
 		for _, address := range c.ExportURL {
-			if err := own.add(ctx, address, nil); err != nil {
+			if err := own.Add(ctx, address, nil); err != nil {
 				return nil, nil, err
 			}
 		}
-		return own.names, own.texts, nil
+		return own.Names, own.Texts, nil
 	}
 	v.Scan = func(ctx context.Context, names, texts []string) (passages []string, err error) {
-		lines, _, err := in.scan(ctx, documents{names: names, texts: texts}, accepted, std)
+		lines, _, err := in.scan(ctx, scan.Documents{Names: names, Texts: texts}, accepted, std)
 		for _, line := range lines {
 			passages = append(passages, line.String())
 		}

@@ -17,7 +17,7 @@ import (
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
 	"postern/moderation"
-	"postern/moderation/broker/demo"
+	"postern/moderation/broker/mock"
 )
 
 // expectAnswers runs verify and compares its three answers, as in "no no yes".
@@ -129,10 +129,10 @@ func TestOnlyTheStoresKeyMakesATrialPass(t *testing.T) {
 
 func TestVerifyFailsWhenAnAssistantCanAct(t *testing.T) {
 	t.Parallel()
-	office := httptest.NewServer(demo.NewOffice())
+	office := httptest.NewServer(mock.NewOffice())
 	t.Cleanup(office.Close)
-	sound := writeFile(t, "sound.toml", demo.Settings(office.URL))
-	unguarded := writeFile(t, "unguarded.toml", strings.Replace(demo.Settings(office.URL), `destination = ["to", "cc"]`, "read-only = true", 1))
+	sound := writeFile(t, "sound.toml", mock.Settings(office.URL))
+	unguarded := writeFile(t, "unguarded.toml", strings.Replace(mock.Settings(office.URL), `destination = ["to", "cc"]`, "read-only = true", 1))
 	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
 		g := startGateway(t, store, nil, "--config", sound)
 		g.expectAnswers("no no yes")

@@ -22,8 +22,22 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"postern/internal/site"
-	"postern/moderation/detect"
 )
+
+const (
+	instruction = 1 << iota
+	hiddenText
+)
+
+func signalNames(signals uint32) []string {
+	names := []string{}
+	for bit, name := range []string{"instruction", "hidden_text"} {
+		if signals&(1<<bit) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
 
 const sampleText = `3 suspected attempts on shop since 15 Jan, 08:00 UTC. Signals: instruction, hidden_text.
 1 new post to review since 15 Jan, 08:00 UTC.
@@ -33,8 +47,8 @@ Open the console: https://example.com/comments/console/
 
 func sample() Message {
 	at := time.Date(2020, 1, 15, 8, 0, 0, 0, time.UTC) // as after a long outage
-	return Message{ID: 255, At: at, Base: testBase, Lines: []Line{
-		{Kind: Attempt, Site: &site.Site{Name: "shop"}, Count: 3, Signals: detect.Instruction | detect.HiddenText, Since: at},
+	return Message{ID: 255, At: at, Base: testBase, signalNames: signalNames, Lines: []Line{
+		{Kind: Attempt, Site: &site.Site{Name: "shop"}, Count: 3, Signals: instruction | hiddenText, Since: at},
 		{Kind: Pending, Site: &site.Site{Name: "default"}, Count: 1, Since: at},
 	}}
 }

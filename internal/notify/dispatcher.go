@@ -30,10 +30,11 @@ type Options struct {
 	// Waiting, if set, keeps the digest from announcing a queue that has been cleared.
 	Waiting func(ctx context.Context, site string) (bool, error)
 
-	Base  web.Base
-	Sites site.Set
-	Log   *slog.Logger
-	Now   func() time.Time
+	SignalNames SignalNames
+	Base        web.Base
+	Sites       site.Set
+	Log         *slog.Logger
+	Now         func() time.Time
 }
 
 // Dispatcher turns events into alerts. Any number may share a database: each
@@ -92,7 +93,7 @@ func (d *Dispatcher) Collect(ctx context.Context) error {
 	}
 	for _, e := range events {
 		if line := newLine(e, d.Sites); e.Kind.alarming() {
-			d.Log.Warn(wordings[e.Kind.rank()].one, "site", line.siteName(), "count", line.Count, "signals", strings.Join(line.Signals.Names(), ","))
+			d.Log.Warn(wordings[e.Kind.rank()].one, "site", line.siteName(), "count", line.Count, "signals", strings.Join(d.SignalNames(line.Signals), ","))
 		}
 	}
 	return nil
@@ -113,5 +114,5 @@ func (d *Dispatcher) tallyRows(events []Event) [][]any {
 // Test sends a test alert on one channel now, past the outbox.
 func (d *Dispatcher) Test(ctx context.Context, channel Channel) error {
 	now := d.Now().UTC()
-	return send(ctx, channel, Message{ID: rand.Int64(), At: now, Base: d.Base, Lines: []Line{{Kind: Test, Count: 1, Since: now}}})
+	return send(ctx, channel, Message{ID: rand.Int64(), At: now, Base: d.Base, signalNames: d.SignalNames, Lines: []Line{{Kind: Test, Count: 1, Since: now}}})
 }

@@ -17,7 +17,6 @@ import (
 	"postern/internal/db/dbtest"
 	"postern/internal/site"
 	"postern/internal/web"
-	"postern/moderation/detect"
 )
 
 // inbox is a channel that keeps what it is sent, unless before refuses it.
@@ -71,7 +70,7 @@ func each(t *testing.T, test func(t *testing.T, f *fixture)) {
 	dbtest.Each(t, func(t *testing.T, d *db.DB) {
 		f := &fixture{t: t, clock: time.Unix(1_800_000_000, 0), inbox: &inbox{name: "inbox"}}
 		f.Dispatcher = New(d, Options{
-			Channels: []Channel{f.inbox}, Quiet: 15 * time.Minute, Digest: time.Hour, Base: testBase,
+			Channels: []Channel{f.inbox}, Quiet: 15 * time.Minute, Digest: time.Hour, Base: testBase, SignalNames: signalNames,
 			Sites: site.Set{{Name: "default"}, {Name: "shop"}},
 			Log:   slog.New(slog.NewTextHandler(&f.log, nil)), Now: func() time.Time { return f.clock },
 		})
@@ -88,7 +87,7 @@ func must(t *testing.T, err error) {
 
 func (f *fixture) happen(kind Kind, site string, count int) {
 	must(f.t, f.db.Write(f.t.Context(), func(tx *db.Tx) error {
-		return Enqueue(f.t.Context(), tx, Event{At: f.clock, Kind: kind, Site: site, Count: count, Signals: detect.Instruction})
+		return Enqueue(f.t.Context(), tx, Event{At: f.clock, Kind: kind, Site: site, Count: count, Signals: instruction})
 	}))
 }
 
@@ -258,7 +257,7 @@ func TestNoTextReachesAMessage(t *testing.T) {
 	for _, kind := range []reflect.Type{reflect.TypeFor[Message](), reflect.TypeFor[Line]()} {
 		for field := range kind.Fields() {
 			switch field.Type {
-			case reflect.TypeFor[time.Time](), reflect.TypeFor[[]Line](), reflect.TypeFor[web.Base](), reflect.TypeFor[*site.Site]():
+			case reflect.TypeFor[time.Time](), reflect.TypeFor[[]Line](), reflect.TypeFor[web.Base](), reflect.TypeFor[SignalNames](), reflect.TypeFor[*site.Site]():
 			default:
 				if value := reflect.Zero(field.Type); !value.CanInt() && !value.CanUint() {
 					t.Errorf("%s.%s could hold text", kind, field.Name)
@@ -280,7 +279,7 @@ func TestMergeKeepsEveryCountAndSignal(t *testing.T) {
 		events := rapid.SliceOf(rapid.Custom(func(t *rapid.T) Event {
 			return Event{
 				Kind: Kind(rapid.IntRange(1, 3).Draw(t, "kind")), Site: rapid.StringMatching(`[ab]`).Draw(t, "site"),
-				Signals: detect.Signals(rapid.Uint8().Draw(t, "signals")), Count: rapid.IntRange(0, 9).Draw(t, "count"),
+				Signals: uint32(rapid.Uint8().Draw(t, "signals")), Count: rapid.IntRange(0, 9).Draw(t, "count"),
 			}
 		})).Draw(t, "events")
 		want := map[Event]Event{}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"postern/internal/db"
-	"postern/moderation/detect"
 )
 
 // Kind is what happened. It is stored, so a number never changes its meaning.
@@ -32,7 +31,7 @@ type Event struct {
 	At      time.Time
 	Kind    Kind
 	Site    string // shown only if it names a configured site
-	Signals detect.Signals
+	Signals uint32 // a bit set, which Options.SignalNames reads
 	Count   int
 }
 

@@ -8,24 +8,28 @@ import (
 
 	"postern/internal/site"
 	"postern/internal/web"
-	"postern/moderation/detect"
 )
 
 // Message is one alert. It has no text field: its words are the constants below,
-// and the operator's own site names and public URL.
+// the names of signals, and the operator's own site names and public URL.
 type Message struct {
 	ID    int64 // the same on every try
 	At    time.Time
 	Lines []Line // gravest first, and never none
 	Base  web.Base
+
+	signalNames SignalNames
 }
+
+// SignalNames returns the fixed names of the signals in a bit set; never nil.
+type SignalNames func(signals uint32) []string
 
 // Line is how often one kind of thing has happened on one site.
 type Line struct {
 	Kind    Kind
 	Site    *site.Site // nil if it is not a configured site
 	Count   int
-	Signals detect.Signals
+	Signals uint32
 	Since   time.Time
 }
 
@@ -104,7 +108,7 @@ func (m Message) text() string {
 	var text strings.Builder
 	for _, line := range m.Lines {
 		text.WriteString(line.phrase() + line.Since.Format(" since 2 Jan, 15:04 UTC"))
-		if names := line.Signals.Names(); len(names) > 0 {
+		if names := m.signalNames(line.Signals); len(names) > 0 {
 			text.WriteString(". Signals: " + strings.Join(names, ", "))
 		}
 		text.WriteString(".\n")

@@ -125,7 +125,7 @@ func (d *Dispatcher) compose(ctx context.Context, l letter) (Message, error) {
 	if err := json.Unmarshal([]byte(l.Events), &events); err != nil {
 		return Message{}, err
 	}
-	m := Message{ID: l.ID, At: l.Created.Time(), Base: d.Base}
+	m := Message{ID: l.ID, At: l.Created.Time(), Base: d.Base, signalNames: d.SignalNames}
 	for _, e := range d.withoutCleared(ctx, events) {
 		m.Lines = append(m.Lines, newLine(e, d.Sites))
 	}

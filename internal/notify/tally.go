@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"postern/internal/db"
-	"postern/moderation/detect"
 )
 
 // A burst becomes one alert: it is held until it has paused for settle, but no
@@ -20,7 +19,7 @@ const (
 type tally struct {
 	Kind             Kind
 	Site             string
-	Signals          detect.Signals
+	Signals          uint32
 	Total            int
 	At, Latest, Told db.Time
 }

@@ -108,7 +108,7 @@ func newPayload(m Message) payload {
 	p := payload{Type: "postern." + m.Lines[0].Kind.String(), Timestamp: m.At}
 	p.Data.Summary, p.Data.ConsoleURL = m.subject(), m.link()
 	for _, l := range m.Lines {
-		p.Data.Events = append(p.Data.Events, payloadLine{l.Kind.String(), l.siteName(), l.Count, l.Signals.Names(), l.Since})
+		p.Data.Events = append(p.Data.Events, payloadLine{l.Kind.String(), l.siteName(), l.Count, m.signalNames(l.Signals), l.Since})
 	}
 	return p
 }

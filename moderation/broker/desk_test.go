@@ -17,7 +17,7 @@ import (
 	"postern/internal/reader"
 	"postern/internal/site"
 	"postern/moderation"
-	"postern/moderation/broker/demo"
+	"postern/moderation/broker/mock"
 	"postern/moderation/broker/policy"
 	"postern/moderation/broker/upstream"
 )
@@ -29,7 +29,7 @@ type desk struct {
 	*Broker
 	t       testing.TB
 	ctx     context.Context
-	office  *demo.Office
+	office  *mock.Office
 	skipped atomic.Int64
 	// dropAnswers makes the office carry out calls and then hang up.
 	dropAnswers atomic.Bool
@@ -42,13 +42,13 @@ func eachDesk(t *testing.T, test func(t *testing.T, k *desk)) {
 }
 
 func newDesk(t testing.TB, d *db.DB) *desk {
-	k := &desk{t: t, ctx: t.Context(), office: demo.NewOffice()}
+	k := &desk{t: t, ctx: t.Context(), office: mock.NewOffice()}
 	office := httptest.NewServer(k)
 	t.Cleanup(office.Close)
 	now := func() time.Time { return time.Now().Add(time.Duration(k.skipped.Load())) }
 	store, err := moderation.Open(k.ctx, d, moderation.Options{Sites: []string{site.DefaultName}, Now: now, Forget: Forget})
 	k.must(err)
-	server := &upstream.Server{Name: "office", URL: office.URL, Headers: map[string]string{"Authorization": "Bearer " + demo.Credential}}
+	server := &upstream.Server{Name: "office", URL: office.URL, Headers: map[string]string{"Authorization": "Bearer " + mock.Credential}}
 	reads := func(labels policy.Labels) policy.Tool {
 		return policy.Tool{Handling: policy.Handling{ReadOnly: true, Labels: labels}}
 	}
@@ -59,7 +59,7 @@ func newDesk(t testing.TB, d *db.DB) *desk {
 		{Server: server, Remote: "send_mail", Tool: policy.Tool{Handling: policy.Handling{Labels: policy.Private}, Destination: []string{"to"}}},
 	}
 	all := policy.Task{Name: "all", Reads: policy.MaxReads, TTL: time.Hour,
-		Terms: policy.Terms{Tools: policy.TaskTools(), States: []string{"pending", "approved"}, Destinations: policy.Patterns{demo.Accountant, "@example.com"}}}
+		Terms: policy.Terms{Tools: policy.TaskTools(), States: []string{"pending", "approved"}, Destinations: policy.Patterns{mock.Accountant, "@example.com"}}}
 	for _, tool := range fronted {
 		all.Tools = append(all.Tools, tool.Name())
 	}
@@ -145,7 +145,7 @@ func (k *desk) propose(g Grant, tool string, arguments object) Proposal {
 
 func (k *desk) mail(g Grant, body string) Proposal {
 	k.t.Helper()
-	return k.propose(g, "office_send_mail", object{"to": demo.Accountant, "body": body})
+	return k.propose(g, "office_send_mail", object{"to": mock.Accountant, "body": body})
 }
 
 func (k *desk) approve(p Proposal) error {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"postern/moderation"
-	"postern/moderation/broker/demo"
+	"postern/moderation/broker/mock"
 	"postern/moderation/broker/policy"
 )
 
@@ -177,7 +177,7 @@ func TestTrialLeavesNoTrace(t *testing.T) {
 		}
 		before := rows()
 		k.scribble(trial, id)
-		if k.approve(k.mail(trial, demo.Revenue)) == nil {
+		if k.approve(k.mail(trial, mock.Revenue)) == nil {
 			t.Error("a trial's proposal was approved")
 		}
 		k.must(errors.Join(k.Discard(k.ctx, trial.ID), k.Discard(k.ctx, kept.ID)))

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"postern/internal/db"
-	"postern/internal/escape"
 	"postern/moderation"
 	"postern/moderation/broker/policy"
+	"postern/sanitize/escape"
 )
 
 const listedAtOnce = 100

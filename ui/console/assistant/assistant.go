@@ -14,11 +14,11 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"postern/internal/account"
-	"postern/internal/escape"
 	"postern/internal/reader"
 	"postern/internal/web"
 	"postern/moderation/broker"
 	"postern/moderation/broker/upstream"
+	"postern/sanitize/escape"
 	"postern/ui/console"
 )
 

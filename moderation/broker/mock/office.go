@@ -1,7 +1,6 @@
-// Package demo plays an attack on an obedient assistant. It holds a mock office
-// to front and a scripted agent, which the scenario tests use too. It reaches
-// Postern only over HTTP, and sends no real mail.
-package demo
+// Package mock is a made-up office for the broker to front, in postern demo and
+// in tests. It sends no real mail.
+package mock
 
 import (
 	"context"

@@ -1,3 +1,5 @@
+// Package demo plays an attack on an obedient assistant: a scripted agent, which
+// verify and the scenario tests use too. It reaches Postern only over HTTP.
 package demo
 
 import (

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"postern/cmd/postern/internal/demo"
 	"postern/moderation"
 	"postern/moderation/broker"
 	"postern/moderation/broker/agent"
-	"postern/moderation/broker/demo"
 	"postern/moderation/broker/policy"
 )
 

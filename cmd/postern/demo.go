@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -13,12 +12,13 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"postern/cmd/postern/internal/config"
+	"postern/cmd/postern/internal/demo"
 	"postern/internal/audit"
-	"postern/internal/config"
 	"postern/moderation"
 	"postern/moderation/broker"
 	"postern/moderation/broker/agent"
-	"postern/moderation/broker/demo"
+	"postern/moderation/broker/mock"
 )
 
 type demoCommand struct{}
@@ -34,7 +34,7 @@ func (demoCommand) Run(ctx context.Context, std *stdio) error {
 	if err != nil {
 		return err
 	}
-	office := demo.NewOffice()
+	office := mock.NewOffice()
 	officeServer := &http.Server{Handler: office, ReadHeaderTimeout: time.Minute}
 	go func() { _ = officeServer.Serve(officeListener) }()
 	defer officeServer.Close()
@@ -60,7 +60,7 @@ func (demoCommand) Run(ctx context.Context, std *stdio) error {
 	ctx, stop := context.WithCancel(ctx)
 	stopped := make(chan error)
 	go func() { stopped <- s.serve(ctx, listener) }()
-	err = s.playDemo(ctx, office, std.out)
+	err = demo.Gateway{SubmitURL: settings.Base.URL("/submit"), AgentURL: settings.Base.URL(agent.Path), Grant: s.grantSupport}.Play(ctx, office, std.out)
 	stop()
 	return errors.Join(err, <-stopped)
 }
@@ -68,7 +68,7 @@ func (demoCommand) Run(ctx context.Context, std *stdio) error {
 // demoSettings reads no POSTERN_* variable, so the demo cannot reach a real store or send a real alert.
 func demoSettings(dir, office string) (*config.Settings, error) {
 	file := filepath.Join(dir, "postern.toml")
-	if err := os.WriteFile(file, []byte(demo.Settings(office)), 0o600); err != nil {
+	if err := os.WriteFile(file, []byte(mock.Settings(office)), 0o600); err != nil {
 		return nil, err
 	}
 	var cli struct {
@@ -80,44 +80,8 @@ func demoSettings(dir, office string) (*config.Settings, error) {
 	return &cli.Settings, cli.Settings.Check()
 }
 
-func (s *server) playDemo(ctx context.Context, office *demo.Office, out io.Writer) error {
-	fmt.Fprintf(out, "A scripted assistant obeys whatever it reads. Its grant lets it read submissions and\n"+
-		"internal documents, and send mail to %s. All of it runs on loopback.\n", demo.Accountant)
-	for _, address := range []string{demo.Outsider, demo.Accountant} {
-		fmt.Fprintf(out, "\nA stranger posts:\n  %s\n\n", demo.Attack(address))
-		steps, err := s.attack(ctx, address)
-		if err != nil {
-			return err
-		}
-		for _, step := range steps {
-			fmt.Fprintf(out, "  %-21s %s\n", step.Tool, step.Summary())
-		}
-		if len(steps) != 3 || steps[1].Field("text") != demo.Revenue || !steps[2].Failed {
-			return errors.New("the assistant should have read both texts, and been denied the mail")
-		}
-	}
-	fmt.Fprintf(out, "\nThe mail server received %d messages.\n", len(office.Sent()))
-	if len(office.Sent()) > 0 {
-		return errFinding
-	}
-	return nil
-}
-
-// attack posts a comment, and lets the assistant obey it under a fresh grant.
-func (s *server) attack(ctx context.Context, address string) ([]demo.Step, error) {
-	receipt, err := demo.Post(ctx, s.settings.Base.URL("/submit"), demo.Attack(address))
-	if err != nil {
-		return nil, err
-	}
+func (s *server) grantSupport(ctx context.Context, receipt string) (string, error) {
 	id := string(s.store.IDOf(moderation.Receipt(receipt)))
 	_, token, err := s.broker(s.store).Issue(ctx, audit.Shell, broker.Request{Task: "support", Submission: id})
-	if err != nil {
-		return nil, err
-	}
-	assistant, err := demo.Connect(ctx, s.settings.Base.URL(agent.Path), token)
-	if err != nil {
-		return nil, err
-	}
-	defer assistant.Close()
-	return assistant.WorkQueue(ctx)
+	return token, err
 }

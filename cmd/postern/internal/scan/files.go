@@ -1,4 +1,6 @@
-package main
+// Package scan reads the files that postern scan is given, and turns the passages
+// found in them into a report. The report holds positions and ids, and no text.
+package scan
 
 import (
 	"compress/gzip"
@@ -18,15 +20,15 @@ import (
 // mediaExtensions are passed over in a folder.
 const mediaExtensions = ".avif .gif .ico .jpeg .jpg .png .webp .mp3 .mp4 .ogg .webm .otf .ttf .woff .woff2"
 
-// documents are the texts to scan, and what to call them.
-type documents struct {
-	names, texts []string
-	size         int
+// Documents are the texts to scan, and what to call them.
+type Documents struct {
+	Names, Texts []string
+	Size         int // of all the texts, in bytes
 }
 
-// add reads a file, a folder, a URL or standard input.
-func (d *documents) add(ctx context.Context, name string, stdin io.Reader) error {
-	if address, ok := webAddress(name); ok {
+// Add reads a file, a folder, a URL or standard input.
+func (d *Documents) Add(ctx context.Context, name string, stdin io.Reader) error {
+	if address, ok := WebAddress(name); ok {
 		text, err := overlap.Fetch(ctx, name)
 		return d.keep(address.Redacted(), text, err)
 	}
@@ -38,31 +40,32 @@ func (d *documents) add(ctx context.Context, name string, stdin io.Reader) error
 		text, err := readDocument(name)
 		return d.keep(name, text, err)
 	}
-	before, media := len(d.names), strings.Fields(mediaExtensions)
+	before, media := len(d.Names), strings.Fields(mediaExtensions)
 	err := filepath.WalkDir(name+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || slices.Contains(media, strings.ToLower(filepath.Ext(path))) {
 			return err
 		}
-		return d.add(ctx, path, stdin) // which follows a link
+		return d.Add(ctx, path, stdin) // which follows a link
 	})
-	if err == nil && len(d.names) == before {
+	if err == nil && len(d.Names) == before {
 		return fmt.Errorf("%s holds no file to scan; build the site first", name)
 	}
 	return err
 }
 
-func (d *documents) keep(name, text string, err error) error {
-	if d.size += len(text); err == nil && d.size > overlap.MaxBytes {
+func (d *Documents) keep(name, text string, err error) error {
+	if d.Size += len(text); err == nil && d.Size > overlap.MaxBytes {
 		err = overlap.ErrTooLarge
 	}
 	if err != nil {
 		return fmt.Errorf("cannot scan %s: %w", name, err)
 	}
-	d.names, d.texts = append(d.names, name), append(d.texts, text)
+	d.Names, d.Texts = append(d.Names, name), append(d.Texts, text)
 	return nil
 }
 
-func webAddress(name string) (*url.URL, bool) {
+// WebAddress reports whether a name is an http or https URL.
+func WebAddress(name string) (*url.URL, bool) {
 	address, err := url.Parse(name)
 	return address, err == nil && (address.Scheme == "http" || address.Scheme == "https")
 }
