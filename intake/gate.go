@@ -37,16 +37,17 @@ const (
 
 // Options are what a Gate works with.
 type Options struct {
-	DB      *db.DB
-	Store   *moderation.Store
-	Sites   site.Set
-	Base    web.Base
-	Proxies web.Proxies
-	Pages   Pages
-	Detect  detect.Func
-	Staff   func() []string // names that a visitor might imitate
-	Now     func() time.Time
-	Log     *slog.Logger
+	DB           *db.DB
+	Store        *moderation.Store
+	Sites        site.Set
+	Base         web.Base
+	Proxies      web.Proxies
+	Fingerprints *Fingerprints
+	Pages        Pages
+	Detect       detect.Func
+	Staff        func() []string // names that a visitor might imitate
+	Now          func() time.Time
+	Log          *slog.Logger
 }
 
 // Gate takes visitors' posts. Its Run method must be running.
@@ -66,10 +67,6 @@ type Gate struct {
 
 // New makes a Gate.
 func New(ctx context.Context, options Options) (*Gate, error) {
-	prints, err := NewFingerprints(ctx, options.DB, options.Proxies)
-	if err != nil {
-		return nil, err
-	}
 	trials, err := NewTrials(ctx, options.DB, options.Now)
 	if err != nil {
 		return nil, err
@@ -83,7 +80,7 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 		quota += s.Limits.PostsPerHour
 	}
 	g := &Gate{
-		Options: options, prints: prints, trials: trials, full: full,
+		Options: options, prints: options.Fingerprints, trials: trials, full: full,
 		flood:   web.NewLimiter(floodLimit+quota, time.Minute),
 		waiting: make(chan *post, maxWaiting),
 	}

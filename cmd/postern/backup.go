@@ -21,21 +21,13 @@ type backupCommand struct {
 	jsonOutput
 }
 
-func (c *backupCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
-	in, err := openExisting(ctx, settings, std)
-	if err != nil {
-		return err
-	}
-	defer in.db.Close()
+func (c *backupCommand) Run(ctx context.Context, in *installation, std *stdio) error {
 	manifest, err := backup.Write(ctx, in.db, c.File, std.err)
 	if err != nil {
 		return fmt.Errorf("no backup was written: %w", err)
 	}
 	return printManifest(std.out, manifest, c.JSON, "Wrote "+c.File)
 }
-
-// restorePatience allows for the silence of PostgreSQL while it builds a large index.
-const restorePatience = time.Hour
 
 type restoreCommand struct {
 	File  string `arg:"" help:"A backup of either database, from this release or an earlier one."`
@@ -57,11 +49,11 @@ func (c *restoreCommand) Run(ctx context.Context, settings *config.Settings, std
 	if c.Check {
 		return printManifest(std.out, &checked.Manifest, c.JSON, c.File+" is whole")
 	}
-	in, err := open(ctx, settings, std, restorePatience)
+	in, err := open(ctx, settings, std, toRestore)
 	if err != nil {
 		return err
 	}
-	defer in.db.Close()
+	defer in.close()
 	derive := func(ctx context.Context, d *db.DB, tx *db.Tx) error {
 		if err := moderation.RebuildSearch(ctx, d, tx); err != nil {
 			return err
@@ -91,9 +83,4 @@ func printManifest(out io.Writer, m *backup.Manifest, asJSON bool, headline stri
 	_, err := fmt.Fprintf(out, "%s: the store as of %s, schema version %d (submissions: %d, rows in all: %d)\n",
 		headline, m.Created.Format(time.RFC3339), m.Schema, submissions, m.Rows())
 	return err
-}
-
-// mountRestore lets a restore find this server. It must be mounted first.
-func (s *server) mountRestore(ctx context.Context) error {
-	return backup.Attend(ctx, s.db, func() { s.fail(errors.New("a backup was restored under this server; start it again")) })
 }

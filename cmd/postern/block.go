@@ -33,11 +33,7 @@ func eachBlock(ctx context.Context, store *moderation.Store, visit func(moderati
 type blockList struct{ jsonOutput }
 
 func (c *blockList) Run(ctx context.Context, in *installation, std *stdio) error {
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
-	}
-	return eachBlock(ctx, store, func(b moderation.Block) error {
+	return eachBlock(ctx, in.store, func(b moderation.Block) error {
 		line := object{"id": b.Cause, "site": b.Site, "by": b.By, "since": b.At, "until": b.Until}
 		return c.confirm(std, nil, line, "%s  %s  until %s  by %s", b.Cause, b.Site, b.Until.Format(time.DateOnly), b.By)
 	})
@@ -49,15 +45,11 @@ type blockAdd struct {
 }
 
 func (c *blockAdd) Run(ctx context.Context, in *installation, std *stdio) error {
-	store, err := in.moderation(ctx)
+	sub, err := findSubmission(ctx, in.store, c.ID)
 	if err != nil {
 		return err
 	}
-	sub, err := findSubmission(ctx, store, c.ID)
-	if err != nil {
-		return err
-	}
-	return c.confirm(std, store.Block(ctx, operator(), sub.ID), object{"id": sub.ID, "site": sub.Site, "blocked": true}, "The sender is blocked on %s.", sub.Site)
+	return c.confirm(std, in.store.Block(ctx, operator(), sub.ID), object{"id": sub.ID, "site": sub.Site, "blocked": true}, "The sender is blocked on %s.", sub.Site)
 }
 
 type blockLift struct {
@@ -66,12 +58,8 @@ type blockLift struct {
 }
 
 func (c *blockLift) Run(ctx context.Context, in *installation, std *stdio) error {
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
-	}
 	var found moderation.Block
-	err = eachBlock(ctx, store, func(b moderation.Block) error {
+	err := eachBlock(ctx, in.store, func(b moderation.Block) error {
 		if b.Cause == c.ID {
 			found = b
 		}
@@ -83,6 +71,6 @@ func (c *blockLift) Run(ctx context.Context, in *installation, std *stdio) error
 	if found.Cause == "" {
 		return fmt.Errorf("no block has the id %q; postern block list prints them", c.ID)
 	}
-	err = store.Lift(ctx, operator(), found.Site, found.Fingerprint)
+	err = in.store.Lift(ctx, operator(), found.Site, found.Fingerprint)
 	return c.confirm(std, err, object{"id": found.Cause, "site": found.Site, "blocked": false}, "The block is lifted.")
 }

@@ -4,30 +4,20 @@ import (
 	"context"
 	"time"
 
-	"postern/moderation"
 	"postern/moderation/broker"
 	"postern/moderation/broker/agent"
 	"postern/ui/console/assistant"
 )
 
-func (in *installation) broker(store *moderation.Store) *broker.Broker {
+func (in *installation) broker() *broker.Broker {
 	declared := in.settings.Tables.Broker
 	return broker.New(broker.Options{
-		DB: in.db, Store: store, Sites: in.settings.Sites, Tasks: declared.Tasks, Fronted: declared.Fronted, Log: in.log, Now: in.now,
+		DB: in.db, Store: in.store, Sites: in.settings.Sites, Tasks: declared.Tasks, Fronted: declared.Fronted, Log: in.log, Now: in.now,
 	})
 }
 
-// withBroker lets the Run methods of a command and its subcommands ask for a *broker.Broker.
-type withBroker struct{}
-
-// ProvideBroker is kong's hook.
-func (withBroker) ProvideBroker(ctx context.Context, in *installation) (*broker.Broker, error) {
-	store, err := in.moderation(ctx)
-	return in.broker(store), err
-}
-
 func (s *server) mountBroker(context.Context) error {
-	b := s.broker(s.store)
+	b := s.broker()
 	s.app.All(agent.Path, agent.Handler(b, s.settings.Base, buildVersion(), s.log))
 	s.review.Suggestions = b
 	assistant.Mount(s.console, b, s.accounts)

@@ -17,14 +17,12 @@ import (
 var errUntraced = errors.New("no submission holds content with that hash, and no grant has read any")
 
 type traceCommand struct {
-	withBroker
-
 	Hash string `arg:"" help:"An envelope's content_sha256, or the sha256 of queue list."`
 	jsonOutput
 }
 
-func (c traceCommand) Run(ctx context.Context, b *broker.Broker, in *installation, std *stdio) error {
-	trace, err := b.Trace(ctx, c.Hash)
+func (c traceCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	trace, err := in.broker().Trace(ctx, c.Hash)
 	if err != nil {
 		return err
 	}
@@ -43,14 +41,12 @@ func (c traceCommand) Run(ctx context.Context, b *broker.Broker, in *installatio
 }
 
 type purgeCommand struct {
-	withBroker
-
 	Hash string `arg:"" help:"An envelope's content_sha256, or the sha256 of queue list."`
 	jsonOutput
 }
 
-func (c purgeCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
-	purged, err := b.Purge(ctx, audit.Shell, c.Hash)
+func (c purgeCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	purged, err := in.broker().Purge(ctx, audit.Shell, c.Hash)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"postern/cmd/postern/internal/config"
 	"postern/export/catalog"
 	"postern/export/catalog/folder"
 	"postern/internal/site"
@@ -42,7 +43,12 @@ type catalogSyncCommand struct {
 	JSON    bool   `env:"-" name:"json" help:"Print one JSON object for each change and each skipped file, then the totals."`
 }
 
-func (c *catalogSyncCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+func (c *catalogSyncCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
+	in, err := open(ctx, settings, std, toFill)
+	if err != nil {
+		return err
+	}
+	defer in.close()
 	one, err := c.among(in.settings.Sites)
 	if err != nil {
 		return err
@@ -51,7 +57,7 @@ func (c *catalogSyncCommand) Run(ctx context.Context, in *installation, std *std
 	if err != nil {
 		return fmt.Errorf("%w\nThe catalog is unchanged", err)
 	}
-	report, err := catalog.New(in.db, in.now).Sync(ctx, one.Name, &read.Content, catalog.SyncOptions{DryRun: c.DryRun, Force: c.Force})
+	report, err := c.sync(ctx, in, one.Name, &read.Content)
 	if _, wrong := errors.AsType[*catalog.WrongFolderError](err); wrong {
 		return fmt.Errorf("%s, read as %s: %w, so the catalog is unchanged; if it is the right folder, add --force (with --dry-run to look first)",
 			c.Dir, read.Generator, err)
@@ -60,6 +66,16 @@ func (c *catalogSyncCommand) Run(ctx context.Context, in *installation, std *std
 	}
 	c.print(std.out, read, report)
 	return nil
+}
+
+func (c *catalogSyncCommand) sync(ctx context.Context, in *installation, site string, content *catalog.Content) (catalog.Report, error) {
+	if content.Empty && !c.Force { // as Sync would say, but before a store is created for it
+		return catalog.Report{}, &catalog.WrongFolderError{Empty: true}
+	}
+	if err := in.ensureStore(ctx, c.DryRun); err != nil {
+		return catalog.Report{}, err
+	}
+	return catalog.New(in.db, in.now).Sync(ctx, site, content, catalog.SyncOptions{DryRun: c.DryRun, Force: c.Force})
 }
 
 func (c *catalogSyncCommand) print(out io.Writer, read *folder.Result, report catalog.Report) {

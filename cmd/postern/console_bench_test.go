@@ -26,9 +26,9 @@ func BenchmarkQueuePage(b *testing.B) {
 	if command, _ := parse(&cli, []string{"serve", "--data=" + data, "--database-url=" + database}, std); command == nil {
 		b.FailNow()
 	}
-	in, err := open(b.Context(), &cli.Settings, std, serverPatience)
+	in, err := open(b.Context(), &cli.Settings, std, toServe)
 	must(b, err)
-	defer in.db.Close()
+	defer in.close()
 	s, err := newServer(b.Context(), in)
 	must(b, err)
 	_, _ = s.accounts.Add(b.Context(), "test", "bench", staffPassword, account.Rights{Role: account.Moderator}) // it may be there from the last run

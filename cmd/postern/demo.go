@@ -48,11 +48,11 @@ func (demoCommand) Run(ctx context.Context, std *stdio) error {
 		return err
 	}
 	defer listener.Close()
-	in, err := open(ctx, settings, &stdio{err: io.Discard}, 0)
+	in, err := open(ctx, settings, &stdio{err: io.Discard}, toServe)
 	if err != nil {
 		return err
 	}
-	defer in.db.Close()
+	defer in.close()
 	s, err := newServer(ctx, in)
 	if err != nil {
 		return err
@@ -82,6 +82,6 @@ func demoSettings(dir, office string) (*config.Settings, error) {
 
 func (s *server) grantSupport(ctx context.Context, receipt string) (string, error) {
 	id := string(s.store.IDOf(moderation.Receipt(receipt)))
-	_, token, err := s.broker(s.store).Issue(ctx, audit.Shell, broker.Request{Task: "support", Submission: id})
+	_, token, err := s.broker().Issue(ctx, audit.Shell, broker.Request{Task: "support", Submission: id})
 	return token, err
 }

@@ -64,17 +64,17 @@ func (c *doctorCommand) Run(ctx context.Context, settings *config.Settings, std 
 	}
 
 	checkPermissions(settings, checkup{"permissions", tell})
-	var in *installation
-	err := findStore(settings)
-	if err == nil {
-		in, err = open(ctx, settings, std, serverPatience)
+	in, err := open(ctx, settings, std, toDiagnose)
+	if errors.Is(err, db.ErrNoStore) {
+		checkup{"database", tell}.explained(err.Error(), "; ")
+		return verdict
 	}
 	if err != nil {
 		checkup{"database", tell}.finding(err.Error(),
-			"give doctor the server's --data, --database-url or --config, and run it as the server's user; postern serve creates a new store")
+			"give doctor the server's --data, --database-url or --config, and run it as the server's user")
 		return verdict
 	}
-	defer in.db.Close()
+	defer in.close()
 	for _, step := range []struct {
 		name string
 		run  func(context.Context, checkup) error
@@ -169,12 +169,8 @@ func (in *installation) checkAccounts(ctx context.Context, report checkup) error
 }
 
 func (in *installation) checkQueue(ctx context.Context, report checkup) error {
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
-	}
 	for _, site := range in.settings.Sites.Names() {
-		tally, err := store.Tally(ctx, moderation.Sites{site})
+		tally, err := in.store.Tally(ctx, moderation.Sites{site})
 		if err != nil {
 			return err
 		}
@@ -208,11 +204,7 @@ func (in *installation) checkAlertChannels(ctx context.Context, report checkup) 
 }
 
 func (in *installation) checkTools(ctx context.Context, report checkup) error {
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
-	}
-	pins, err := in.broker(store).Pins(ctx)
+	pins, err := in.broker().Pins(ctx)
 	for _, pin := range pins {
 		if pin.Changed == "" {
 			report.ok("the tool %s is %s", pin.Tool, pin.Status())

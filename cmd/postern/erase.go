@@ -15,11 +15,7 @@ type eraseCommand struct {
 }
 
 func (c *eraseCommand) Run(ctx context.Context, in *installation, std *stdio) error {
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
-	}
-	subs, err := findSubmissions(ctx, store, c.IDs...)
+	subs, err := findSubmissions(ctx, in.store, c.IDs...)
 	if err != nil {
 		return err
 	}
@@ -37,12 +33,12 @@ func (c *eraseCommand) Run(ctx context.Context, in *installation, std *stdio) er
 	}
 	erased := 0
 	if len(ids) > 0 {
-		if erased, err = store.Erase(ctx, operator(), ids...); err != nil {
+		if erased, err = in.store.Erase(ctx, operator(), ids...); err != nil {
 			return err
 		}
 	}
 	for _, id := range senders {
-		n, err := store.EraseSender(ctx, operator(), id)
+		n, err := in.store.EraseSender(ctx, operator(), id)
 		if err != nil {
 			return err
 		}
@@ -54,11 +50,7 @@ func (c *eraseCommand) Run(ctx context.Context, in *installation, std *stdio) er
 type sweepCommand struct{ jsonOutput }
 
 func (c sweepCommand) Run(ctx context.Context, in *installation, std *stdio) error {
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
-	}
-	swept, err := store.Sweep(ctx)
+	swept, err := in.store.Sweep(ctx)
 	counts := object{"fingerprints": swept.Fingerprints, "originals": swept.Originals, "rejected": swept.Rejected, "refused": swept.Refused}
 	return c.confirm(std, err, counts, "Erased %d fingerprints, %d originals, %d rejected posts and %d refused attempts.",
 		swept.Fingerprints, swept.Originals, swept.Rejected, swept.Refused)

@@ -116,9 +116,9 @@ func (p *process) ready() {
 		p.t.Fatal(p.logs)
 	}
 	cli.Settings.MetricsListen = ""
-	in, err := open(context.Background(), &cli.Settings, std, 0)
+	in, err := open(context.Background(), &cli.Settings, std, toServe)
 	must(p.t, err)
-	p.t.Cleanup(func() { _ = in.db.Close() })
+	p.t.Cleanup(func() { _ = in.close() })
 	p.server, err = newServer(p.t.Context(), in)
 	must(p.t, err)
 }

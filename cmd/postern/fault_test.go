@@ -155,7 +155,7 @@ func TestFaultPostgresGoesSilent(t *testing.T) {
 	l.stop()
 	p.db = dbtest.Open(t, store) // the test's own connections were cut too
 	var err error
-	p.store, err = p.moderation(t.Context())
+	p.store, err = moderation.Open(t.Context(), p.db, p.moderationOptions())
 	must(t, err)
 	l.check()
 }

@@ -16,8 +16,6 @@ import (
 )
 
 type grantCommand struct {
-	withBroker
-
 	Create grantCreateCommand `cmd:"" help:"Issue a grant, and print its token."`
 	List   grantListCommand   `cmd:"" help:"List the grants."`
 	Show   grantShowCommand   `cmd:"" help:"List a grant's calls and proposals."`
@@ -36,8 +34,8 @@ type grantCreateCommand struct {
 	jsonOutput
 }
 
-func (c grantCreateCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
-	grant, token, err := b.Issue(ctx, audit.Shell, broker.Request{Task: c.Task, Site: c.Site, Submission: c.Submission, TTL: c.TTL, Reads: c.Reads})
+func (c grantCreateCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	grant, token, err := in.broker().Issue(ctx, audit.Shell, broker.Request{Task: c.Task, Site: c.Site, Submission: c.Submission, TTL: c.TTL, Reads: c.Reads})
 	if err != nil {
 		return err
 	}
@@ -52,8 +50,8 @@ type grantListCommand struct {
 	Limit uint32 `env:"-" default:"1000" help:"Most grants to list, the active and newest first."`
 }
 
-func (c grantListCommand) Run(ctx context.Context, b *broker.Broker, in *installation, std *stdio) error {
-	grants, err := b.Grants(ctx, int(c.Limit))
+func (c grantListCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	grants, err := in.broker().Grants(ctx, int(c.Limit))
 	if err != nil {
 		return err
 	}
@@ -83,8 +81,8 @@ type grantShowCommand struct {
 	jsonOutput
 }
 
-func (c grantShowCommand) Run(ctx context.Context, b *broker.Broker, in *installation, std *stdio) error {
-	history, err := b.History(ctx, c.ID)
+func (c grantShowCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	history, err := in.broker().History(ctx, c.ID)
 	if err != nil {
 		return err
 	}
@@ -98,10 +96,10 @@ type grantRevokeCommand struct {
 	jsonOutput
 }
 
-func (c grantRevokeCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
+func (c grantRevokeCommand) Run(ctx context.Context, in *installation, std *stdio) error {
 	var failures []error
 	for i, id := range c.ID {
-		err := b.Revoke(ctx, audit.Shell, id)
+		err := in.broker().Revoke(ctx, audit.Shell, id)
 		if err = c.confirm(std, err, object{"id": id, "status": "revoked"}, "%s revoked", id); err != nil {
 			failures = append(failures, fmt.Errorf("id %d: %w", i+1, err))
 		}
@@ -111,15 +109,15 @@ func (c grantRevokeCommand) Run(ctx context.Context, b *broker.Broker, std *stdi
 
 type grantStopCommand struct{ jsonOutput }
 
-func (c grantStopCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
-	return c.confirm(std, b.Stop(ctx, audit.Shell), object{"stopped": true},
+func (c grantStopCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	return c.confirm(std, in.broker().Stop(ctx, audit.Shell), object{"stopped": true},
 		"Every grant is revoked and every waiting proposal is void. To allow new grants: postern grant resume")
 }
 
 type grantResumeCommand struct{ jsonOutput }
 
-func (c grantResumeCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
-	return c.confirm(std, b.Resume(ctx, audit.Shell), object{"stopped": false}, "New grants can be issued.")
+func (c grantResumeCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	return c.confirm(std, in.broker().Resume(ctx, audit.Shell), object{"stopped": false}, "New grants can be issued.")
 }
 
 type grantToolsCommand struct {
@@ -127,13 +125,13 @@ type grantToolsCommand struct {
 	jsonOutput
 }
 
-func (c grantToolsCommand) Run(ctx context.Context, b *broker.Broker, std *stdio) error {
+func (c grantToolsCommand) Run(ctx context.Context, in *installation, std *stdio) error {
 	if c.Accept != "" {
-		if err := b.Accept(ctx, audit.Shell, c.Accept); err != nil {
+		if err := in.broker().Accept(ctx, audit.Shell, c.Accept); err != nil {
 			return err
 		}
 	}
-	pins, err := b.Pins(ctx)
+	pins, err := in.broker().Pins(ctx)
 	if err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func startGateway(t *testing.T, store db.Options, adjust func(*installation), fl
 	must(t, err)
 	g.url = "http://" + listener.Addr().String()
 	g.flags = append(g.flags, "--listen", listener.Addr().String())
-	in, err := open(t.Context(), &cli.Settings, std, serverPatience)
+	in, err := open(t.Context(), &cli.Settings, std, toServe)
 	must(t, err)
 	if adjust != nil {
 		adjust(in)
@@ -96,7 +96,7 @@ func startGateway(t *testing.T, store db.Options, adjust func(*installation), fl
 		testClient.CloseIdleConnections()
 		cancel()
 		must(t, <-done)
-		must(t, in.db.Close())
+		must(t, in.close())
 	})
 	t.Cleanup(g.stop)
 	return g

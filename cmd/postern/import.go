@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"postern/cmd/postern/internal/config"
 	"postern/intake/importer"
 	"postern/internal/audit"
 	"postern/moderation"
@@ -27,7 +28,12 @@ type importCommand struct {
 	jsonOutput
 }
 
-func (c *importCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+func (c *importCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
+	in, err := open(ctx, settings, std, toFill)
+	if err != nil {
+		return err
+	}
+	defer in.close()
 	site, err := c.among(in.settings.Sites)
 	if err != nil {
 		return err
@@ -41,13 +47,13 @@ func (c *importCommand) Run(ctx context.Context, in *installation, std *stdio) e
 		return err
 	}
 	defer file.Close()
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
+	openStore := func() (importer.Store, error) {
+		err := in.ensureStore(ctx, c.DryRun)
+		return in.store, err
 	}
 	report, err := importer.Run(ctx, file, importer.Options{
-		Store: store, Actor: moderation.Actor{Name: audit.Shell}, Site: site, Paths: paths, Detect: in.detect,
-		DryRun: c.DryRun, GiveWay: !in.db.Postgres(), Progress: std.err,
+		OpenStore: openStore, Actor: moderation.Actor{Name: audit.Shell}, Site: site, Paths: paths, Detect: in.detect,
+		DryRun: c.DryRun, GiveWay: settings.DatabaseURL == "", Progress: std.err,
 	})
 	switch {
 	case err != nil && (report == nil || c.DryRun):

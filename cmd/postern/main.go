@@ -62,7 +62,7 @@ func main() {
 
 // run carries out one command line and returns its exit status. A command's Run
 // method may ask for a context, *stdio, *config.Settings and *installation; only
-// the last opens the store.
+// the last opens the store, and fails if there is none.
 func run(ctx context.Context, args []string, std *stdio) int {
 	var cli commands
 	command, status := parse(&cli, args, std)
@@ -73,14 +73,14 @@ func run(ctx context.Context, args []string, std *stdio) int {
 	command.BindTo(ctx, (*context.Context)(nil))
 	command.Bind(std, &cli.Settings)
 	err := command.BindSingletonProvider(func() (_ *installation, err error) {
-		opened, err = open(ctx, &cli.Settings, std, 0)
+		opened, err = open(ctx, &cli.Settings, std, toUse)
 		return opened, err
 	})
 	if err == nil {
 		err = command.Run()
 	}
 	if opened != nil {
-		err = errors.Join(err, opened.db.Close())
+		err = errors.Join(err, opened.close())
 	}
 	if err == nil {
 		return 0

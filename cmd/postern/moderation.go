@@ -24,11 +24,11 @@ func (l siteLimit) actor(in *installation) (moderation.Actor, error) {
 // operator is whoever runs a command. They may act on every site.
 func operator() moderation.Actor { return moderation.Actor{Name: audit.Shell} }
 
-func (in *installation) moderation(ctx context.Context) (*moderation.Store, error) {
+func (in *installation) moderationOptions() moderation.Options {
 	m := in.settings.Moderation
-	return moderation.Open(ctx, in.db, moderation.Options{
+	return moderation.Options{
 		Sites:                in.settings.Sites.Names(),
-		Now:                  in.now,
+		Now:                  func() time.Time { return in.now() }, // a test may swap the clock
 		Forget:               broker.Forget,
 		MaxPending:           m.MaxPending,
 		MaxEvidence:          m.MaxEvidence,
@@ -40,13 +40,10 @@ func (in *installation) moderation(ctx context.Context) (*moderation.Store, erro
 			Originals:    time.Duration(m.KeepOriginalDays) * day,
 			Refused:      time.Duration(m.KeepRefusedDays) * day,
 		},
-	})
+	}
 }
 
-func (s *server) mountModeration(ctx context.Context) (err error) {
-	if s.store, err = s.moderation(ctx); err != nil {
-		return err
-	}
+func (s *server) mountModeration(context.Context) error {
 	s.every(moderation.IndexInterval, "index", s.store.KeepUp)
 	s.every(time.Second, "rank", s.store.RerankIfDue)
 	s.every(time.Second, "refusals", s.store.FlushRefusals)

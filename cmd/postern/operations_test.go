@@ -143,9 +143,9 @@ func TestPanicsInTheBackgroundKeepTheirValuesToThemselves(t *testing.T) {
 	parse(&cli, []string{"serve", "--listen", "127.0.0.1:0", "--data", t.TempDir()}, std)
 	listener, err := listen(&cli.Settings)
 	must(t, err)
-	in, err := open(t.Context(), &cli.Settings, std, 0)
+	in, err := open(t.Context(), &cli.Settings, std, toServe)
 	must(t, err)
-	defer in.db.Close()
+	defer in.close()
 	s, err := newServer(t.Context(), in)
 	must(t, err)
 

@@ -40,10 +40,6 @@ func (c *queueList) Run(ctx context.Context, in *installation, std *stdio) error
 	if err != nil {
 		return err
 	}
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
-	}
 	state, lane := moderation.State(c.State), moderation.Lane("")
 	switch c.State {
 	case "all":
@@ -52,7 +48,7 @@ func (c *queueList) Run(ctx context.Context, in *installation, std *stdio) error
 		state, lane = moderation.Pending, moderation.Blocked
 	}
 	out := bufio.NewWriter(std.out)
-	err = store.Walk(ctx, actor.Sites, state, lane, "", func(s moderation.Summary) error {
+	err = in.store.Walk(ctx, actor.Sites, state, lane, "", func(s moderation.Summary) error {
 		if c.JSON {
 			return json.NewEncoder(out).Encode(queueLine{s.ID, s.State, s.SHA256, s.Signals.Names(), s.Site, s.Lane, s.Version, s.Created})
 		}
@@ -80,11 +76,7 @@ type queueShow struct {
 }
 
 func (c *queueShow) Run(ctx context.Context, in *installation, std *stdio) error {
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
-	}
-	sub, err := findSubmission(ctx, store, c.ID)
+	sub, err := findSubmission(ctx, in.store, c.ID)
 	if err != nil {
 		return err
 	}
@@ -157,9 +149,5 @@ func (c intakeSwitch) set(ctx context.Context, in *installation, std *stdio, pau
 	if err != nil {
 		return err
 	}
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
-	}
-	return c.confirm(std, store.SetPaused(ctx, actor, paused), object{"paused": paused}, "%s", done)
+	return c.confirm(std, in.store.SetPaused(ctx, actor, paused), object{"paused": paused}, "%s", done)
 }

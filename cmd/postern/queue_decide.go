@@ -40,16 +40,12 @@ func (c *queueRequeue) Run(ctx context.Context, in *installation, std *stdio) er
 
 // decide changes nothing unless every argument names a submission that can take the verdict.
 func (c *verdictArgs) decide(ctx context.Context, in *installation, std *stdio, verdict moderation.State) error {
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return err
-	}
 	ids := make([]moderation.ID, len(c.IDs))
 	for i, arg := range c.IDs {
 		id, _, _ := strings.Cut(arg, "@")
 		ids[i] = moderation.ID(id)
 	}
-	subs, err := findSubmissions(ctx, store, ids...)
+	subs, err := findSubmissions(ctx, in.store, ids...)
 	if err != nil {
 		return err
 	}
@@ -71,7 +67,7 @@ func (c *verdictArgs) decide(ctx context.Context, in *installation, std *stdio, 
 			lines[sub.ID] = verdictLine{sub.ID, verdict, sub.State, sub.DecidedBy}
 		}
 	}
-	outcome, err := store.Decide(ctx, operator(), verdict, seen...)
+	outcome, err := in.store.Decide(ctx, operator(), verdict, seen...)
 	if _, stale := errors.AsType[*moderation.StaleError](err); err != nil && !stale {
 		return err
 	}

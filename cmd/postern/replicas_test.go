@@ -70,7 +70,7 @@ func TestReplicasActAsOne(t *testing.T) {
 			receiver := startAlertReceiver(t)
 			f := startFleet(t, reach(t, dbtest.Postgres(t)), receiver.flags...)
 			var twice []int
-			if must(t, f.db.Select(t.Context(), &twice, `SELECT version_id FROM goose_db_version GROUP BY 1 HAVING count(*) > 1`)); len(twice) > 0 {
+			if must(t, f.db.Select(t.Context(), &twice, `SELECT version_id FROM postern_migrations GROUP BY 1 HAVING count(*) > 1`)); len(twice) > 0 {
 				t.Errorf("migrations %v ran twice", twice)
 			}
 			id := f.wantOneQuota()

@@ -6,13 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"runtime/debug"
 
 	"postern/cmd/postern/internal/config"
 	"postern/cmd/postern/internal/scan"
-	"postern/internal/db"
 	"postern/moderation/overlap"
 )
 
@@ -34,11 +31,11 @@ func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *s
 	if err != nil {
 		return err
 	}
-	in, err := openExisting(ctx, settings, std)
+	in, err := open(ctx, settings, std, toUse)
 	if err != nil {
 		return err
 	}
-	defer in.db.Close()
+	defer in.close()
 	var files scan.Documents
 	for _, name := range c.Files {
 		if err := files.Add(ctx, name, std.in); err != nil {
@@ -71,29 +68,9 @@ func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *s
 	return errFinding
 }
 
-// openExisting refuses a folder without a store. Opening would create an empty
-// one, and a check or a backup of that would look like success.
-func openExisting(ctx context.Context, settings *config.Settings, std *stdio) (*installation, error) {
-	if err := findStore(settings); err != nil {
-		return nil, fmt.Errorf("%w; give the server's --data, --database-url or --config", err)
-	}
-	return open(ctx, settings, std, 0)
-}
-
-func findStore(settings *config.Settings) error {
-	if _, err := os.Stat(filepath.Join(settings.Data, db.File)); settings.DatabaseURL == "" && errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("there is no store in %s", settings.Data)
-	}
-	return nil
-}
-
 // scan returns the findings that are not accepted, and counts those that are.
 func (in *installation) scan(ctx context.Context, files scan.Documents, accepted map[string]bool, std *stdio) (lines []scan.Line, allowed int, err error) {
-	store, err := in.moderation(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
-	findings, err := overlap.New(in.db, store).Scan(ctx, files.Texts, in.ownTexts, std.err)
+	findings, err := overlap.New(in.db, in.store).Scan(ctx, files.Texts, in.ownTexts, std.err)
 	lines, allowed = files.Report(findings, accepted)
 	return lines, allowed, err
 }

@@ -31,11 +31,11 @@ func (serveCommand) Run(ctx context.Context, settings *config.Settings, std *std
 		return err
 	}
 	defer listener.Close()
-	in, err := open(ctx, settings, std, serverPatience)
+	in, err := open(ctx, settings, std, toServe)
 	if err != nil {
 		return err
 	}
-	defer in.db.Close()
+	defer in.close()
 	s, err := newServer(ctx, in)
 	if err != nil {
 		return err

@@ -17,7 +17,6 @@ import (
 	"postern/internal/account"
 	"postern/internal/panics"
 	"postern/internal/web"
-	"postern/moderation"
 	"postern/ui/console"
 	"postern/ui/console/review"
 )
@@ -33,10 +32,8 @@ type server struct {
 	workers []func(context.Context)
 	// welcome is printed once the server listens.
 	welcome []string
-	// failed takes the error that ends serve.
-	failed chan error
 
-	store    *moderation.Store
+	prints   *intake.Fingerprints
 	accounts *account.Store
 	catalog  *catalog.Store
 	console  *console.Console
@@ -49,10 +46,13 @@ type server struct {
 }
 
 func newServer(ctx context.Context, in *installation) (*server, error) {
-	s := &server{installation: in, failed: make(chan error, 1)}
+	s := &server{installation: in}
+	var err error
+	if s.prints, err = intake.NewFingerprints(ctx, in.db, in.settings.Proxies); err != nil {
+		return nil, err
+	}
 	s.app = web.NewApp(in.settings.Base, in.log, s.observers()...)
 	for _, mount := range []func(context.Context) error{
-		s.mountRestore,
 		s.mountOperations,
 		s.mountModeration,
 		s.mountAlerts,
@@ -93,14 +93,6 @@ func (s *server) every(interval time.Duration, name string, job func(context.Con
 			failing = err != nil
 		}
 	})
-}
-
-// fail makes serve return err, so that a supervisor starts a new process.
-func (s *server) fail(err error) {
-	select {
-	case s.failed <- err:
-	default:
-	}
 }
 
 // serve answers on the listener until ctx ends, then finishes what it accepted.

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"postern/cmd/postern/internal/config"
 	"postern/internal/account"
 	"postern/internal/audit"
 	"postern/internal/site"
@@ -42,7 +43,12 @@ type userAdd struct {
 	passwordInput
 }
 
-func (c *userAdd) Run(ctx context.Context, in *installation, std *stdio) error {
+func (c *userAdd) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
+	in, err := open(ctx, settings, std, toFill)
+	if err != nil {
+		return err
+	}
+	defer in.close()
 	sites, err := siteNames(in.settings.Sites, c.Site)
 	if err != nil {
 		return err
@@ -52,6 +58,12 @@ func (c *userAdd) Run(ctx context.Context, in *installation, std *stdio) error {
 		return err
 	}
 	rights := account.Rights{Role: c.Role, Sites: sites}
+	if err := account.CheckNew(c.Name, password, rights); err != nil {
+		return err
+	}
+	if err := in.ensureStore(ctx, false); err != nil {
+		return err
+	}
 	user, err := account.New(in.db, in.now).Add(ctx, audit.Shell, c.Name, password, rights)
 	return c.done(std, err, "added", "Added %s as %s.", user.Name, rights)
 }

@@ -33,11 +33,11 @@ func (c *verifyCommand) Run(ctx context.Context, settings *config.Settings, std 
 			return fmt.Errorf("--export-url: %q must start with http:// or https://; postern scan takes files", address)
 		}
 	}
-	in, err := openExisting(ctx, settings, std)
+	in, err := open(ctx, settings, std, toUse)
 	if err != nil {
 		return err
 	}
-	defer in.db.Close()
+	defer in.close()
 	subject, err := in.verifiable(ctx, server.String())
 	if err == nil && len(c.ExportURL) > 0 {
 		err = c.addOwnExports(&subject, in, std)
@@ -72,10 +72,7 @@ func listenerURL(listen string) string {
 func (in *installation) verifiable(ctx context.Context, server string) (v verify.Installation, err error) {
 	declared := in.settings.Tables.Broker
 	v = verify.Installation{URL: server, Sites: in.settings.Sites, Tasks: declared.Tasks, Fronted: declared.Fronted, Alerts: in.alerts()}
-	if v.Store, err = in.moderation(ctx); err != nil {
-		return v, err
-	}
-	v.Broker = in.broker(v.Store)
+	v.Store, v.Broker = in.store, in.broker()
 	if v.Trials, err = intake.NewTrials(ctx, in.db, in.now); err != nil {
 		return v, err
 	}

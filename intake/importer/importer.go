@@ -36,14 +36,15 @@ type Store interface {
 
 // Options say where and how to import.
 type Options struct {
-	Store    Store
-	Actor    moderation.Actor
-	Site     *site.Site
-	Paths    *Paths // may be nil
-	Detect   detect.Func
-	DryRun   bool
-	GiveWay  bool      // pause between batches, because a write keeps the server from taking posts
-	Progress io.Writer // may be nil
+	// OpenStore is called only once the whole file has been read.
+	OpenStore func() (Store, error)
+	Actor     moderation.Actor
+	Site      *site.Site
+	Paths     *Paths // may be nil
+	Detect    detect.Func
+	DryRun    bool
+	GiveWay   bool      // pause between batches, because a write keeps the server from taking posts
+	Progress  io.Writer // may be nil
 }
 
 // Run imports the export in file. It stores nothing unless the whole file can be
@@ -62,12 +63,16 @@ func Run(ctx context.Context, file *os.File, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if j.Store, err = options.OpenStore(); err != nil {
+		return nil, err
+	}
 	return j.report, j.store(ctx, order)
 }
 
 // job is the second pass.
 type job struct {
 	Options
+	Store Store
 	*archive
 	report  *Report
 	started time.Time

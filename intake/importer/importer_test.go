@@ -72,7 +72,7 @@ func runFile(t rapid.TB, path string, store Store) (*Report, error) {
 	file, err := os.Open(path)
 	must(t, err)
 	defer file.Close()
-	report, err := Run(context.Background(), file, Options{Store: store, Site: testSite, Detect: detect.Run})
+	report, err := Run(context.Background(), file, Options{OpenStore: func() (Store, error) { return store, nil }, Site: testSite, Detect: detect.Run})
 	if err == nil && report.Read != report.New+report.Present+report.Skipped {
 		t.Fatalf("the totals do not reconcile: %+v", report)
 	}

@@ -48,9 +48,16 @@ func (l lane) derive(ctx context.Context, password string, salt []byte, kib, pas
 	return fmt.Sprintf("$argon2id$v=%d$"+argonCost+"$%s$%s", argon2.Version, kib, passes, encode(salt), encode(key)), nil
 }
 
-func (l lane) hash(ctx context.Context, password string) (string, error) {
+func checkPassword(password string) error {
 	if utf8.RuneCountInString(password) < MinPassword {
-		return "", ErrShortPassword
+		return ErrShortPassword
+	}
+	return nil
+}
+
+func (l lane) hash(ctx context.Context, password string) (string, error) {
+	if err := checkPassword(password); err != nil {
+		return "", err
 	}
 	salt := make([]byte, 16)
 	rand.Read(salt)

@@ -110,14 +110,22 @@ func (s *Store) Add(ctx context.Context, actor, name, password string, rights Ri
 	return row.user(), s.write(ctx, entry, func(tx *db.Tx) error { return insertUser(ctx, tx, row) })
 }
 
-func (s *Store) newUser(ctx context.Context, name, password string, rights Rights) (userRow, error) {
+// CheckNew returns the refusal that Add would give in any store.
+func CheckNew(name, password string, rights Rights) error {
 	switch nameKey(name) {
 	case "":
-		return userRow{}, ErrName
+		return ErrName
 	case audit.Shell, audit.System:
-		return userRow{}, ErrNameTaken
+		return ErrNameTaken
 	}
 	if err := rights.check(); err != nil {
+		return err
+	}
+	return checkPassword(password)
+}
+
+func (s *Store) newUser(ctx context.Context, name, password string, rights Rights) (userRow, error) {
+	if err := CheckNew(name, password, rights); err != nil {
 		return userRow{}, err
 	}
 	hash, err := s.staff.hash(ctx, password)

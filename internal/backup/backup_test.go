@@ -34,7 +34,7 @@ func ownTables(t *testing.T, d *db.DB) (names []string) {
 		query = `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`
 	}
 	must(t, d.Select(t.Context(), &names, query))
-	return slices.DeleteFunc(names, func(name string) bool { return name == "goose_db_version" || strings.HasPrefix(name, "search") })
+	return slices.DeleteFunc(names, func(name string) bool { return name == "postern_migrations" || strings.HasPrefix(name, "search") })
 }
 
 // contents spells every row the same way on both databases.

@@ -24,6 +24,11 @@ type Options struct {
 	// Patience is how long PostgreSQL may stay silent before a call fails.
 	// Zero means two minutes.
 	Patience time.Duration
+
+	// MustExist makes Open return ErrNoStore where it would create a store.
+	MustExist bool
+	// Tell, if set, gets a sentence when Open upgrades a store or has created one.
+	Tell func(string)
 }
 
 // engine is all that differs between the two databases.
@@ -50,13 +55,17 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	open := openSQLite
 	if options.URL != "" {
 		open = openPostgres
+	} else if options.MustExist {
+		if err := findSQLite(ctx, options); err != nil {
+			return nil, err
+		}
 	}
 	e, err := open(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
 	d := &DB{reads: reads{e}, engine: e}
-	if err := d.migrate(ctx); err != nil {
+	if err := d.migrate(ctx, options); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil

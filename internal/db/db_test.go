@@ -129,7 +129,7 @@ func TestConcurrentStartsMigrateOnceAndShareKeys(t *testing.T) {
 			t.Errorf("keys: %x", distinct)
 		}
 		var repeats int
-		must(t, dbtest.Open(t, store).Get(t.Context(), &repeats, `SELECT count(*) - count(DISTINCT version_id) FROM goose_db_version`))
+		must(t, dbtest.Open(t, store).Get(t.Context(), &repeats, `SELECT count(*) - count(DISTINCT version_id) FROM postern_migrations`))
 		if repeats != 0 {
 			t.Errorf("%d migrations ran twice", repeats)
 		}
@@ -138,7 +138,7 @@ func TestConcurrentStartsMigrateOnceAndShareKeys(t *testing.T) {
 
 func TestNewerSchemaIsRefused(t *testing.T) {
 	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
-		exec(t, dbtest.Open(t, store), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`)
+		exec(t, dbtest.Open(t, store), `INSERT INTO postern_migrations (version_id, is_applied) VALUES (9999, TRUE)`)
 		if _, err := db.Open(t.Context(), store); err == nil || !strings.Contains(err.Error(), "run the newer release") {
 			t.Errorf("got %v", err)
 		}

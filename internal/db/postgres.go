@@ -82,6 +82,9 @@ func (p *postgres) exclusively(ctx context.Context, fn func() error) error {
 		return err
 	}
 	defer plainTx{tx}.rollback()
+	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil { // fn may take minutes
+		return err
+	}
 	for {
 		var held bool
 		if err := tx.GetContext(ctx, &held, `SELECT pg_try_advisory_xact_lock($1)`, LockKey("schema")); err != nil {
