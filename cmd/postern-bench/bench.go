@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/url"
@@ -13,15 +11,13 @@ import (
 	"strconv"
 
 	"github.com/valyala/fasthttp"
-
-	"postern/internal/db"
 )
 
 // bench is the servers under measurement and the work that they all get.
 type bench struct {
 	options
 	scratch  string
-	texts    []string // as JSON strings, without the closing quote
+	large    string   // this run's copy of the large store, once it is made
 	spread   []string // pages
 	visitors visitors
 	peers    []*target
@@ -31,13 +27,6 @@ type bench struct {
 func newBench(ctx context.Context, o options) (*bench, error) {
 	b := &bench{options: o, spread: pages("/spread/", o.Threads)}
 	b.visitors.next.Store(rand.Uint32()) // a kept store remembers the last run's visitors
-	for _, comment := range makeComments(50_000) {
-		quoted, err := json.Marshal(comment)
-		if err != nil {
-			return b, err
-		}
-		b.texts = append(b.texts, string(quoted[:len(quoted)-1]))
-	}
 	var err error
 	if b.scratch, err = os.MkdirTemp("", "postern-bench"); err != nil {
 		return b, err
@@ -68,7 +57,7 @@ func (b *bench) addPeer(name, address string, process int, connect func(*bench, 
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	b.peers = append(b.peers, &target{protocol: p, name: name, address: u.Host, pid: pid(process), peer: true})
+	b.peers = append(b.peers, &target{protocol: p, name: name, address: u.Host, pid: pid(process)})
 	return nil
 }
 
@@ -96,9 +85,6 @@ func pages(prefix string, n int) []string {
 // freshPages are ones that no earlier run has posted to.
 func freshPages(n int) []string { return pages(fmt.Sprintf("/%x/", rand.Uint32()), n) }
 
-// text returns the nth comment as a JSON string. No two are equal.
-func (b *bench) text(n int) string { return b.texts[n%len(b.texts)] + " " + strconv.Itoa(n) + `"` }
-
 // once sends one request as a new visitor.
 func (b *bench) once(address string, build func(*fasthttp.Request)) (*fasthttp.Response, error) {
 	var request fasthttp.Request
@@ -109,53 +95,62 @@ func (b *bench) once(address string, build func(*fasthttp.Request)) (*fasthttp.R
 	return &response, fasthttp.Do(&request, &response)
 }
 
-func (b *bench) startPostern(name string, store db.Options) (*target, error) {
-	p := &postern{binary: b.Postern, store: store}
+// startPostern serves a store, with a session in its console.
+func (b *bench) startPostern(ctx context.Context, name, dir, databaseURL string) (*target, error) {
+	p := &postern{binary: b.Postern, dir: dir, databaseURL: databaseURL}
+	if err := p.start(); err != nil {
+		return nil, err
+	}
+	err := p.signIn(ctx)
+	p.stop() // so that hashing the password counts towards no figure
+	if err != nil {
+		return nil, err
+	}
 	if err := p.start(); err != nil {
 		return nil, err
 	}
 	b.children = append(b.children, p.child)
-	return &target{protocol: p, name: name, address: p.address, pid: pid(p.cmd.Process.Pid)}, nil
+	return &target{protocol: p, own: p, name: name, address: p.address, pid: pid(p.cmd.Process.Pid)}, nil
 }
 
-// startSmall serves an empty SQLite store.
-func (b *bench) startSmall() (*target, error) {
+// startSQLite serves an empty store, and the large one unless that is left out.
+func (b *bench) startSQLite(ctx context.Context) ([]*target, error) {
 	dir, err := os.MkdirTemp(b.scratch, "store")
 	if err != nil {
 		return nil, err
 	}
-	return b.startPostern("Postern", db.Options{Dir: dir})
+	small, err := b.startPostern(ctx, "Postern", dir, "")
+	if err != nil || b.Stored == 0 {
+		return []*target{small}, err
+	}
+	large, err := b.startLarge(ctx)
+	return []*target{small, large}, err
 }
 
-// startLarge serves the large store, first filling it through the form if need be.
-func (b *bench) startLarge(ctx context.Context) (*target, error) {
-	store := db.Options{Dir: filepath.Join(cmp.Or(b.Dir, b.scratch), "large")}
-	t, err := b.startPostern(fmt.Sprintf("Postern, %d stored", b.Stored), store)
+// startAll adds PostgreSQL, if one was given.
+func (b *bench) startAll(ctx context.Context) ([]*target, error) {
+	own, err := b.startSQLite(ctx)
+	if err != nil || b.DatabaseURL == "" {
+		return own, err
+	}
+	t, err := b.startPostern(ctx, "Postern, PostgreSQL", b.scratch, b.DatabaseURL)
 	if err != nil {
 		return nil, err
 	}
-	have, err := t.stored(ctx, nil)
-	if err != nil || have >= b.Stored {
-		return t, err
-	}
-	fmt.Fprintf(os.Stderr, "storing %d submissions\n", b.Stored-have)
-	fill := b.posts(t, freshPages(b.Threads))
-	fill.duration, fill.count, fill.connections = 0, b.Stored-have, 256
-	if _, err := fill.run(ctx); err != nil {
-		return nil, err
-	}
-	t.pid.settle(ctx)
-	b.children[len(b.children)-1].stop() // so that filling counts towards no figure
-	b.children = b.children[:len(b.children)-1]
-	return b.startLarge(ctx)
+	t.database = pid(b.DatabasePID)
+	return append(own, t), nil
 }
 
 // posts is a load of new comments, each from a new visitor.
 func (b *bench) posts(t *target, pages []string) load {
 	return b.load(t, t.accepted(), func(r *fasthttp.Request, n int) {
-		t.post(r, pages[n%len(pages)], b.text(n))
-		r.Header.Set(fasthttp.HeaderXForwardedFor, b.visitors.address())
+		b.postAsNew(r, t, pages[n%len(pages)], makeComment(n))
 	})
+}
+
+func (b *bench) postAsNew(r *fasthttp.Request, t *target, page, text string) {
+	t.post(r, page, text)
+	r.Header.Set(fasthttp.HeaderXForwardedFor, b.visitors.address())
 }
 
 // reads is a load of visitors who open random threads, and accept gzip as browsers do.
@@ -170,8 +165,12 @@ func (b *bench) reads(t *target, pages []string) load {
 // flood is one visitor who goes on posting past the limit.
 func (b *bench) flood(t *target) load {
 	address, page := b.visitors.address(), freshPages(1)[0]
+	texts := make([]string, 1000) // made beforehand, since that costs a good part of a refusal
+	for n := range texts {
+		texts[n] = makeComment(n)
+	}
 	l := b.load(t, fasthttp.StatusTooManyRequests, func(r *fasthttp.Request, n int) {
-		t.post(r, page, b.text(n))
+		t.post(r, page, texts[n%len(texts)])
 		r.Header.Set(fasthttp.HeaderXForwardedFor, address)
 	})
 	l.tolerated = t.accepted()

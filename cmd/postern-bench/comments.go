@@ -3,7 +3,10 @@ package main
 import (
 	"math/rand/v2"
 	"net/netip"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 )
 
@@ -27,35 +30,45 @@ var scripts = []script{
 	{1, "가나다라마바사아자하한국", "은는이을를에서도고요", " ", "."},
 }
 
-// makeComments returns the same texts on every run: 20 to 380 code points long,
-// 200 on average, with words drawn by Zipf's law from 20,000 for each script.
-func makeComments(n int) []string {
-	random := rand.New(rand.NewPCG(1, 2))
-	rank := rand.NewZipf(random, 1.1, 2, 19_999)
-	var pool []script
+const vocabulary = 20_000 // words of each script
+
+// languages holds each script as often as its share, with its words spelled out.
+var languages = sync.OnceValue(func() (all []language) {
 	for _, s := range scripts {
-		for range s.share {
-			pool = append(pool, s)
+		l := language{script: s}
+		for rank := range uint64(vocabulary) {
+			l.words = append(l.words, s.word(rank))
 		}
+		all = append(all, slices.Repeat([]language{l}, s.share)...)
 	}
-	comments := make([]string, n)
-	for i := range comments {
-		s := pool[random.IntN(len(pool))]
-		var text []rune
-		length := 20 + random.IntN(361)
-		for len(text) < length {
-			text = append(text, s.word(rank.Uint64())...)
-			if random.IntN(12) == 0 {
-				text = append(text, []rune(s.stop)...)
-			}
-			text = append(text, []rune(s.space)...)
+	return all
+})
+
+type language struct {
+	script
+	words [][]rune
+}
+
+// makeComment returns a new text of 20 to 380 code points, with words drawn by Zipf's
+// law, and n at its end. It needs no escaping in JSON or XML. Texts are never used
+// twice, or a long run would consist of near-copies.
+func makeComment(n int) string {
+	random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+	rank := rand.NewZipf(random, 1.1, 2, vocabulary-1)
+	l := languages()[random.IntN(len(languages()))]
+	text, length := make([]rune, 0, 400), 20+random.IntN(361)
+	for len(text) < length {
+		text = append(text, l.words[rank.Uint64()]...)
+		if random.IntN(12) == 0 {
+			text = append(text, []rune(l.stop)...)
 		}
-		comments[i] = strings.TrimSpace(string(text[:length]))
-		if random.IntN(10) == 0 {
-			comments[i] += " 👍🏽"
-		}
+		text = append(text, []rune(l.space)...)
 	}
-	return comments
+	comment := strings.TrimSpace(string(text[:length]))
+	if random.IntN(10) == 0 {
+		comment += " 👍🏽"
+	}
+	return comment + " " + strconv.Itoa(n)
 }
 
 // word spells the word of that rank; common words are short.

@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
-
-	"postern/internal/db"
 )
 
 // jobs times what else users call, once each, beside a server on the large store.
@@ -18,26 +15,15 @@ import (
 type jobs struct {
 	*bench
 	server *target
-	out    io.Writer
 	err    error // the first failure; later steps do nothing
 }
 
-func (b *bench) measureJobs(ctx context.Context, out io.Writer) error {
-	if b.Stored < 1000 {
-		return errors.New("jobs need --stored 1000 or more")
-	}
-	server, err := b.startLarge(ctx)
-	if err != nil {
-		return err
-	}
-	j := &jobs{bench: b, server: server, out: out}
-	large := server.protocol.(*postern)
-	empty := func(name string) *postern {
-		return &postern{binary: b.Postern, store: db.Options{Dir: filepath.Join(b.scratch, name)}}
-	}
-	fmt.Fprintf(out, "\n### Other jobs, with %d stored\n\n| | Time, ms | Peak MiB |\n|---|--:|--:|\n", b.Stored)
+func (b *bench) measureJobs(ctx context.Context, server *target) error {
+	j, large := &jobs{bench: b, server: server}, server.own
+	empty := func(name string) *postern { return &postern{binary: b.Postern, dir: filepath.Join(b.scratch, name)} }
+	printHead(fmt.Sprintf("Other jobs, with %d stored", b.Stored), "Time, ms", "Peak MiB")
 
-	j.timeRequests(ctx, large)
+	j.timeRequests(ctx)
 	content := j.input(b.writeContent(b.Stored / 100))
 	j.command(ctx, fmt.Sprintf("catalog sync, %d pages", b.Stored/100), large, "catalog", "sync", content)
 	j.command(ctx, "export", large, "export", filepath.Join(b.scratch, "exported"))
@@ -47,10 +33,9 @@ func (b *bench) measureJobs(ctx context.Context, out io.Writer) error {
 	backup := filepath.Join(b.scratch, "backup")
 	j.command(ctx, "backup", large, "backup", backup)
 	j.command(ctx, "restore", empty("restored"), "restore", backup)
-	j.timeRejectAndErase(ctx, large)
-
-	// A kept store goes back to having no catalog.
-	j.command(ctx, "", large, "catalog", "sync", j.input(b.writeContent(1)), "--force")
+	ids, err := large.newest(ctx, b.Stored/100)
+	j.err = errors.Join(j.err, err)
+	j.command(ctx, fmt.Sprintf("queue reject, %d ids", len(ids)), large, append([]string{"queue", "reject"}, ids...)...)
 	return j.err
 }
 
@@ -59,7 +44,7 @@ func (j *jobs) input(path string, err error) string {
 	return path
 }
 
-// command runs Postern, and reports the time under the label unless that is empty.
+// command runs Postern, and reports the time under the label.
 func (j *jobs) command(ctx context.Context, label string, p *postern, args ...string) {
 	if j.err != nil {
 		return
@@ -78,36 +63,11 @@ func (j *jobs) command(ctx context.Context, label string, p *postern, args ...st
 		case err := <-done:
 			if err != nil {
 				j.err = fmt.Errorf("postern %s: %w: %.300s", args[0], err, output.String())
-			} else if label != "" {
-				fmt.Fprintf(j.out, "| %s | %.0f | %s |\n", label, milliseconds(time.Since(start)), reading(peak))
+			} else {
+				fmt.Printf("| %s | %.0f | %s |\n", label, milliseconds(time.Since(start)), reading(peak))
 			}
 			return
 		case <-time.After(10 * time.Millisecond):
 		}
-	}
-}
-
-// timeRejectAndErase rejects a hundredth of the store, then erases a tenth of those while
-// a visitor posts. The retention sweep deletes in the same steps.
-func (j *jobs) timeRejectAndErase(ctx context.Context, large *postern) {
-	if j.err != nil {
-		return
-	}
-	n := j.Stored / 100
-	ids, err := large.newest(ctx, n)
-	j.err = err
-	j.server.pid.settle(ctx)
-	j.command(ctx, fmt.Sprintf("queue reject, %d ids", n), large, append([]string{"queue", "reject"}, ids...)...)
-	honest := j.posts(j.server, freshPages(1))
-	honest.connections, honest.pause, honest.duration = 1, 20*time.Millisecond, time.Hour
-	posting, stop := context.WithCancel(ctx)
-	defer stop()
-	r, err := beside(honest, func(context.Context) error {
-		defer stop()
-		j.command(ctx, fmt.Sprintf("erase, %d ids", n/10), large, append([]string{"erase"}, ids[:len(ids)/10]...)...)
-		return j.err
-	})(posting)
-	if j.err = err; err == nil {
-		fmt.Fprintf(j.out, "| a post during it, p99 | %.0f | |\n", milliseconds(r.percentile(99)))
 	}
 }

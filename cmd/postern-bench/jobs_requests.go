@@ -4,17 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/valyala/fasthttp"
-
-	"postern/internal/account"
-	"postern/internal/db"
-	"postern/internal/web"
-	"postern/ui/console"
 )
 
 // request reports the median time of 50 requests, sent one after another.
@@ -26,7 +19,7 @@ func (j *jobs) request(ctx context.Context, label string, build func(*fasthttp.R
 	l.connections, l.duration, l.count = 1, 0, 50
 	var r result
 	if r, j.err = l.run(ctx); j.err == nil {
-		fmt.Fprintf(j.out, "| %s | %.1f | |\n", label, milliseconds(r.percentile(50)))
+		fmt.Printf("| %s | %.1f | |\n", label, milliseconds(r.percentile(50)))
 	}
 }
 
@@ -45,23 +38,15 @@ func (j *jobs) call(ctx context.Context, route, token, tool, arguments string) {
 	j.request(ctx, route+" "+tool, build)
 }
 
-// timeRequests times the console's pages and the assistant's tools.
-func (j *jobs) timeRequests(ctx context.Context, large *postern) {
-	var login account.Login
-	j.err = large.withStore(ctx, func(d *db.DB) error {
-		accounts, name := account.New(d, time.Now), fmt.Sprint("bench", time.Now().Unix())
-		_, err := accounts.Add(ctx, "bench", name, name, account.Rights{Role: account.Admin})
-		if err == nil {
-			login, err = accounts.SignIn(ctx, account.Attempt{Name: name, Password: name, From: web.Client{Address: netip.IPv6Loopback()}})
+// timeRequests times the console's pages besides the queue, and the assistant's tools.
+func (j *jobs) timeRequests(ctx context.Context) {
+	large := j.server.own
+	for _, route := range []string{"/overview", "/threads", "/blocks", "/audit", "/users", "/catalog"} {
+		took, _, err := large.timePage(ctx, route, 50)
+		if j.err = err; err != nil {
+			return
 		}
-		return err
-	})
-	commonest := url.QueryEscape(string(scripts[0].word(0)))
-	for _, route := range []string{"/", "/?order=newest", "/?order=spam", "/?state=all", "/?q=" + commonest, "/overview", "/threads", "/blocks", "/audit", "/users", "/catalog"} {
-		j.request(ctx, "/console"+route, func(r *fasthttp.Request, _ int) {
-			r.SetRequestURI("/console" + route)
-			r.Header.SetCookie(console.SessionCookie, login.Token)
-		})
+		fmt.Printf("| /console%s | %.1f | |\n", route, milliseconds(took))
 	}
 
 	token, err := large.cli(ctx, "grant", "create", "--task", "triage")
@@ -73,7 +58,8 @@ func (j *jobs) timeRequests(ctx context.Context, large *postern) {
 }
 
 func (j *jobs) timeCatalogCalls(ctx context.Context) {
-	j.server.pid.settle(ctx)
+	time.Sleep(time.Second) // for the server to notice the new catalog
+	j.server.awaitIdle(ctx)
 	j.call(ctx, "/mcp", "", "list_pages", `{}`)
 	j.call(ctx, "/mcp", "", "search_pages", `{"query":"notes on subject 7"}`)
 }

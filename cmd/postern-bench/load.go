@@ -3,7 +3,9 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"net"
 	"slices"
 	"sync/atomic"
@@ -19,9 +21,11 @@ type load struct {
 	connections int
 	duration    time.Duration // ends the load, or else
 	count       int           // this many requests do
-	pause       time.Duration // between one connection's requests
-	request     func(r *fasthttp.Request, n int)
-	status      int
+	// perSecond, if set, gives each request a moment at which it is due. Its time counts
+	// from then, so that a stall is charged to every request that it holds up.
+	perSecond int
+	request   func(r *fasthttp.Request, n int)
+	status    int
 	// tolerated is a second status that may occur, and is not counted.
 	tolerated int
 }
@@ -39,9 +43,13 @@ func (r result) percentile(p int) time.Duration { return r.latencies[(len(r.late
 func (l load) run(ctx context.Context) (result, error) {
 	var sent atomic.Int64
 	start := time.Now()
-	next := func() (int, bool) {
-		n := int(sent.Add(1))
-		return n - 1, ctx.Err() == nil && (n <= l.count || time.Since(start) < l.duration)
+	next := func() (n int, due time.Time, more bool) {
+		n, due = int(sent.Add(1))-1, time.Now()
+		if l.perSecond > 0 {
+			due = start.Add(time.Duration(n) * time.Second / time.Duration(l.perSecond))
+			time.Sleep(time.Until(due))
+		}
+		return n, due, ctx.Err() == nil && (n < l.count || time.Since(start) < l.duration)
 	}
 	var senders errgroup.Group
 	latencies := make([][]time.Duration, l.connections)
@@ -60,7 +68,7 @@ func (l load) run(ctx context.Context) (result, error) {
 	return r, err
 }
 
-func (l load) send(next func() (int, bool)) ([]time.Duration, error) {
+func (l load) send(next func() (int, time.Time, bool)) ([]time.Duration, error) {
 	conn, err := net.Dial("tcp", l.address)
 	if err != nil {
 		return nil, err
@@ -72,12 +80,11 @@ func (l load) send(next func() (int, bool)) ([]time.Duration, error) {
 		response  fasthttp.Response
 		latencies []time.Duration
 	)
-	for n, more := next(); more; n, more = next() {
+	for n, due, more := next(); more; n, due, more = next() {
 		request.Reset()
 		request.Header.SetHost(l.address)
 		l.request(&request, n)
-		began := time.Now()
-		_ = conn.SetDeadline(began.Add(time.Minute))
+		_ = conn.SetDeadline(due.Add(time.Minute))
 		if err = request.Write(out); err == nil {
 			err = out.Flush()
 		}
@@ -89,12 +96,24 @@ func (l load) send(next func() (int, bool)) ([]time.Duration, error) {
 		}
 		switch response.StatusCode() {
 		case l.status:
-			latencies = append(latencies, time.Since(began))
+			latencies = append(latencies, time.Since(due))
 		case l.tolerated:
 		default:
 			return nil, fmt.Errorf("%s answered %d instead of %d: %.200q", request.RequestURI(), response.StatusCode(), l.status, response.Body())
 		}
-		time.Sleep(l.pause)
 	}
 	return latencies, nil
+}
+
+// during sends the load for as long as the work takes.
+func (l load) during(ctx context.Context, work func() error) (result, error) {
+	working, stop := context.WithCancel(ctx)
+	var background errgroup.Group
+	background.Go(func() error {
+		defer stop()
+		return work()
+	})
+	l.duration = math.MaxInt64
+	r, err := l.run(working)
+	return r, errors.Join(background.Wait(), err)
 }

@@ -1,6 +1,7 @@
 // Postern-bench measures Postern, and peers that are already running, on the same
-// work in alternating runs. It starts its own Postern processes in a scratch
-// folder, and fails if an answer has the wrong status or a post was not stored.
+// work. It starts its own Postern processes in a scratch folder, and fails if an
+// answer has the wrong status or a post was not stored. It imports nothing of
+// Postern, so that it can compare two versions.
 package main
 
 import (
@@ -17,18 +18,21 @@ import (
 
 type options struct {
 	Postern     string        `placeholder:"FILE" help:"Binary to measure. Default: build ./cmd/postern."`
-	DatabaseURL string        `placeholder:"URL" help:"Also measure posts on this PostgreSQL database, which keeps them: use a scratch one."`
+	DatabaseURL string        `placeholder:"URL" help:"Also measure posts and lag on this PostgreSQL database, which keeps them: use a scratch one."`
+	DatabasePID int           `name:"database-pid" placeholder:"PID" help:"Its main process, for CPU."`
 	Remark42    string        `name:"remark42" placeholder:"URL" help:"A running Remark42."`
 	Remark42PID int           `name:"remark42-pid" placeholder:"PID" help:"Its process, for CPU and memory."`
 	Artalk      string        `placeholder:"URL" help:"A running Artalk."`
 	ArtalkPID   int           `name:"artalk-pid" placeholder:"PID" help:"Its process, for CPU and memory."`
-	Only        []string      `enum:"${measures},jobs" default:"${measures}" help:"Measures to take; jobs times the commands, the console and MCP."`
+	Only        []string      `enum:"${measures}" default:"${measures}" help:"Measures to take, of ${measures}."`
 	Connections int           `default:"32" help:"Connections that send at once."`
-	Duration    time.Duration `default:"5s" help:"Length of one run."`
-	Runs        int           `default:"3" help:"Runs of each measure; the median is reported."`
-	Stored      int           `default:"1000000" help:"Submissions in the large store; 0 leaves it out."`
+	Sustain     time.Duration `default:"60s" help:"How long each server is sent posts, in one run."`
+	Duration    time.Duration `default:"5s" help:"Length of one run of the other measures."`
+	Runs        int           `default:"3" help:"Runs of each of those; the median is reported."`
+	Stored      int           `default:"1000000" help:"Submissions in the large store; 0 leaves it out, with the measures that need it."`
+	Erased      int           `default:"10000" help:"Posts to erase, and as many to sweep; at most a tenth of --stored."`
 	Threads     int           `default:"10000" help:"Threads that the spread reads cover."`
-	Dir         string        `placeholder:"DIR" help:"Keep the large store here, and use it again. Default: a temporary folder."`
+	Dir         string        `placeholder:"DIR" help:"Keep the large store here. Each run works on a copy. Default: a temporary folder."`
 	Empty       string        `hidden:"" help:"Serve an empty Fiber handler on this address."`
 }
 
@@ -48,13 +52,16 @@ func (o options) run(ctx context.Context) error {
 	if o.Empty != "" {
 		return serveEmpty(ctx, o.Empty)
 	}
-	if o.Runs < 1 || o.Connections < 1 || o.Threads < 1 || o.Duration <= 0 {
-		return errors.New("--runs, --connections, --threads and --duration must be above zero")
+	if min(o.Runs, o.Connections, o.Threads, o.Erased) < 1 || min(o.Duration, o.Sustain) <= 0 {
+		return errors.New("--runs, --connections, --threads, --erased, --duration and --sustain must be above zero")
+	}
+	if o.Stored != 0 && o.Stored < 10_000 {
+		return errors.New("--stored must be 0, or 10000 or more")
 	}
 	b, err := newBench(ctx, o)
 	defer b.close()
 	if err != nil {
 		return err
 	}
-	return b.measure(ctx, os.Stdout)
+	return b.measure(ctx)
 }

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"time"
 
 	"github.com/valyala/fasthttp"
 )
 
 // protocol is how one comment server takes and shows comments.
 type protocol interface {
-	// post makes r a new comment. The text is already a JSON string.
+	// post makes r a new comment. The text needs no escaping.
 	post(r *fasthttp.Request, page, text string)
 	read(r *fasthttp.Request, page string)
 	// accepted is the status of a stored post.
@@ -26,7 +27,23 @@ type target struct {
 	protocol
 	name, address string
 	pid           pid
-	peer          bool
+	database      pid      // PostgreSQL's, if the server uses it
+	own           *postern // nil for a peer
+}
+
+// cpu is what the server and its database have used so far.
+func (t *target) cpu() time.Duration { return t.pid.cpu() + t.database.cpu() }
+
+// awaitIdle waits until the server and its database use less than a tenth of a core.
+func (t *target) awaitIdle(ctx context.Context) {
+	const window = 500 * time.Millisecond
+	for ctx.Err() == nil {
+		before := t.cpu()
+		time.Sleep(window)
+		if t.cpu()-before <= window/10 {
+			return
+		}
+	}
 }
 
 func postJSON(r *fasthttp.Request, uri string, body ...string) {
@@ -82,7 +99,7 @@ func newRemark42(b *bench, address string) (protocol, error) {
 }
 
 func (p remark42) post(r *fasthttp.Request, page, text string) {
-	postJSON(r, "/api/v1/comment?site=remark", `{"title":"A page","locator":{"site":"remark","url":"`, siteURL, page, `"},"text":`, text, `}`)
+	postJSON(r, "/api/v1/comment?site=remark", `{"title":"A page","locator":{"site":"remark","url":"`, siteURL, page, `"},"text":"`, text, `"}`)
 	r.Header.Set("X-JWT", p.token)
 }
 
@@ -105,7 +122,7 @@ func newArtalk(b *bench, address string) (protocol, error) { return artalk{b, ad
 
 func (artalk) post(r *fasthttp.Request, page, text string) {
 	postJSON(r, "/api/v2/comments", `{"name":"visitor","email":"visitor@example.com","site_name":"Default Site","page_title":"A page","page_key":"`,
-		page, `","content":`, text, `}`)
+		page, `","content":"`, text, `"}`)
 }
 
 func (artalk) read(r *fasthttp.Request, page string) {

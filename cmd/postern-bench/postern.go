@@ -2,27 +2,30 @@ package main
 
 import (
 	"context"
-	"encoding/json"
+	"database/sql"
 	"errors"
 	"fmt"
+	"net/http"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	_ "github.com/lib/pq"
 	"github.com/valyala/fasthttp"
-
-	"postern/internal/db"
+	_ "modernc.org/sqlite"
 )
 
 // postern is one installation, with every setting at its default but the queue's cap.
 type postern struct {
 	*child
-	binary string
-	store  db.Options
+	binary, dir, databaseURL string
+	browser                  http.Client // holds the console's session
 }
 
 func (p *postern) args(command ...string) []string {
-	return append(command, "--data", p.store.Dir, "--database-url="+p.store.URL, "--trusted-proxy", "127.0.0.1", "--max-pending", "100000000")
+	return append(command, "--data", p.dir, "--database-url="+p.databaseURL, "--trusted-proxy", "127.0.0.1", "--max-pending", "100000000")
 }
 
 func (p *postern) start() (err error) {
@@ -31,7 +34,13 @@ func (p *postern) start() (err error) {
 }
 
 func (p *postern) cli(ctx context.Context, command ...string) (string, error) {
-	out, err := exec.CommandContext(ctx, p.binary, p.args(command...)...).Output()
+	return p.cliWithInput(ctx, "", command...)
+}
+
+func (p *postern) cliWithInput(ctx context.Context, input string, command ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, p.binary, p.args(command...)...)
+	cmd.Stdin = strings.NewReader(input)
+	out, err := cmd.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("postern %s: %s", command[0], failed.Stderr)
 	}
@@ -39,38 +48,59 @@ func (p *postern) cli(ctx context.Context, command ...string) (string, error) {
 }
 
 func (*postern) post(r *fasthttp.Request, page, text string) {
-	postJSON(r, "/submit", `{"name":"visitor","page":"`, page, `","text":`, text, `}`)
+	postJSON(r, "/submit", `{"name":"visitor","page":"`, page, `","text":"`, text, `"}`)
 }
 
 func (*postern) read(r *fasthttp.Request, page string) { r.SetRequestURI("/thread?page=" + page) }
 
 func (*postern) accepted() int { return fasthttp.StatusAccepted }
 
-func (p *postern) withStore(ctx context.Context, use func(*db.DB) error) error {
-	d, err := db.Open(ctx, p.store)
-	if err != nil {
-		return err
+// openStore goes to the driver, since Postern's own opener would upgrade an older version's store.
+func (p *postern) openStore() (*sql.DB, error) {
+	if p.databaseURL != "" {
+		return sql.Open("postgres", p.databaseURL)
 	}
-	return errors.Join(use(d), d.Close())
+	return sql.Open("sqlite", filepath.Join(p.dir, "postern.db")+"?_pragma=busy_timeout(10000)")
 }
 
 func (p *postern) stored(ctx context.Context, _ []string) (n int, err error) {
-	err = p.withStore(ctx, func(d *db.DB) error { return d.Get(ctx, &n, `SELECT count(*) FROM submissions`) })
+	store, err := p.openStore()
+	if err != nil {
+		return 0, err
+	}
+	defer store.Close()
+	err = store.QueryRowContext(ctx, `SELECT count(*) FROM submissions`).Scan(&n)
 	return n, err
+}
+
+// pending returns the ids of the posts that wait for review, oldest first. With a
+// signal, it returns only those that raised it.
+func (p *postern) pending(ctx context.Context, signal string) ([]string, error) {
+	list, err := p.cli(ctx, "queue", "list")
+	var ids []string
+	for line := range strings.Lines(list) {
+		if id, rest, _ := strings.Cut(line, " "); strings.Contains(rest, signal) {
+			ids = append(ids, strings.Clone(id))
+		}
+	}
+	return ids, err
 }
 
 // newest returns the ids of the last n posts that wait for review.
 func (p *postern) newest(ctx context.Context, n int) ([]string, error) {
-	list, err := p.cli(ctx, "queue", "list", "--json")
-	var ids []string
-	for len(ids) < n && err == nil {
-		list = strings.TrimSuffix(list, "\n")
-		start := strings.LastIndexByte(list, '\n') + 1
-		var line struct{ ID string }
-		err = json.Unmarshal([]byte(list[start:]), &line)
-		ids, list = append(ids, line.ID), list[:start]
+	ids, err := p.pending(ctx, "")
+	if err != nil {
+		return nil, err
 	}
-	return ids, err
+	if len(ids) < n {
+		return nil, fmt.Errorf("the queue lists %d posts, not %d or more", len(ids), n)
+	}
+	return slices.Clone(ids[len(ids)-n:]), nil
+}
+
+func (p *postern) decide(ctx context.Context, verdict string, ids []string) error {
+	_, err := p.cli(ctx, append([]string{"queue", verdict}, ids...)...)
+	return err
 }
 
 // load runs a command on an input that was just written, and gives the server time to notice.

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,15 +23,26 @@ type pid int
 
 func (p pid) path(file string) string { return fmt.Sprintf("/proc/%d/%s", p, file) }
 
+// cpu includes the process's children, ended or not, as PostgreSQL works in those.
 func (p pid) cpu() time.Duration {
-	stat, _ := os.ReadFile(p.path("stat"))
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) < 13 {
+	if p == 0 {
 		return 0
 	}
-	user, _ := strconv.Atoi(fields[11])
-	system, _ := strconv.Atoi(fields[12])
-	return time.Duration(user+system) * 10 * time.Millisecond
+	const parent, firstTime, lastTime = 1, 11, 14 // fields of stat, after the program's name
+	var total time.Duration
+	files, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, file := range files {
+		stat, _ := os.ReadFile(file)
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		if len(fields) <= lastTime || file != p.path("stat") && fields[parent] != strconv.Itoa(int(p)) {
+			continue
+		}
+		for _, field := range fields[firstTime : lastTime+1] {
+			ticks, _ := strconv.Atoi(field)
+			total += time.Duration(ticks) * 10 * time.Millisecond
+		}
+	}
+	return total
 }
 
 // mebibytes returns a field of the status file, such as "VmRSS" or its peak, "VmHWM".
@@ -43,19 +55,6 @@ func (p pid) mebibytes(field string) float64 {
 }
 
 func (p pid) resetPeak() { _ = os.WriteFile(p.path("clear_refs"), []byte("5"), 0) }
-
-// settle waits until the process has finished its background work, and returns
-// how long that took.
-func (p pid) settle(ctx context.Context) time.Duration {
-	const quiet = 500 * time.Millisecond
-	for start := time.Now(); ; {
-		busy, before := time.Since(start), p.cpu()
-		time.Sleep(quiet)
-		if p.cpu()-before <= quiet/10 || ctx.Err() != nil {
-			return busy
-		}
-	}
-}
 
 // child is a server that the benchmark started.
 type child struct {
