@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,7 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"postern/intake"
 	"postern/internal/db"
@@ -217,17 +214,4 @@ func TestUnlistedProxyIsIgnoredAndReported(t *testing.T) {
 			t.Errorf("after the fix: seen %v, %v", seen, err)
 		}
 	})
-}
-
-func TestSlowClientIsCutOff(t *testing.T) {
-	t.Parallel()
-	g := startGateway(t, dbtest.SQLite(t), nil)
-	conn, err := net.Dial("tcp", strings.TrimPrefix(g.url, "http://"))
-	must(t, err)
-	defer conn.Close()
-	must(t, conn.SetDeadline(time.Now().Add(time.Minute)))
-	fmt.Fprint(conn, "POST /submit HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: 100\r\n\r\n{")
-	if answer, err := io.ReadAll(conn); err != nil || !strings.Contains(string(answer), `"code":"too_slow"`) {
-		t.Errorf("%q, %v", answer, err)
-	}
 }

@@ -107,3 +107,16 @@ func TestStopAnswersAKeptConnectionOnceMore(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestSlowClientIsCutOff(t *testing.T) {
+	t.Parallel()
+	_, dial := startServer(t, nil, nil)
+	slow := dial()
+	if err := slow.SetDeadline(time.Now().Add(time.Minute)); err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprint(slow, "POST /echo HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: 100\r\n\r\n{")
+	if answer, err := io.ReadAll(slow); err != nil || !strings.Contains(string(answer), `"code":"too_slow"`) {
+		t.Errorf("%q, %v", answer, err)
+	}
+}

@@ -23,9 +23,8 @@ var assetSources = map[string][]string{
 }
 
 type asset struct {
-	piece
-	seal
-	version string
+	plain, gzipped body
+	version        string
 }
 
 // assets are served without their indentation and their lines of comment.
@@ -37,8 +36,8 @@ var assets = sync.OnceValue(func() map[string]*asset {
 		for _, file := range files {
 			content = append(content, unneeded.ReplaceAll(must(assetFiles.ReadFile("assets/"+file)), nil)...)
 		}
-		a := &asset{piece: newPiece(content), seal: sealOf(content)}
-		a.version = strings.Trim(a.etag, `W/"`)
+		a := &asset{plain: newBody(content, false), gzipped: newBody(content, true)}
+		a.version = strings.Trim(a.plain.etag, `W/"`)
 		all[route] = a
 	}
 	return all
@@ -55,13 +54,9 @@ func serveAsset(route string) fiber.Handler {
 		if c.Query("v") == a.version {
 			c.Set(fiber.HeaderCacheControl, "public, max-age=31536000, immutable")
 		}
-		switch {
-		case a.revalidate(c):
-		case acceptsGzip(c):
-			a.sendGzip(c, a.deflated)
-		default:
-			sendParts(c, a.plain)
+		if acceptsGzip(c) {
+			return a.gzipped.send(c)
 		}
-		return nil
+		return a.plain.send(c)
 	}
 }

@@ -14,14 +14,14 @@ import (
 
 func TestEmbedStaysSmall(t *testing.T) {
 	r := newRig(t, func(string) (moderation.Thread, error) { return moderation.Thread{}, nil })
-	size := func(uri string) int { return len(r.get(uri, "gzip").Body()) }
+	size := func(uri string) int { return len(r.get(uri, "Accept-Encoding", "gzip").body) }
 	if loader := size("/embed.js"); loader > 2000 {
 		t.Errorf("the loader has %d bytes gzipped", loader)
 	}
 	for tag := range languages() {
 		uri := "/thread?page=/a&accent=c00&lang=" + tag
 		total := size("/embed.js") + size(uri)
-		files := regexp.MustCompile(`(?:href|src)="(/[^"]*)`).FindAllStringSubmatch(r.body(uri), -1)
+		files := regexp.MustCompile(`(?:href|src)="(/[^"]*)`).FindAllStringSubmatch(r.get(uri).body, -1)
 		for _, file := range files {
 			total += size(file[1])
 		}
@@ -79,7 +79,7 @@ func TestLookTakesOnlyColoursAndKnownFonts(t *testing.T) {
 		"color=000000&background=fff":                  ":root{--text:#000000;--background:#ffffff;--inset:1rem;}\n",
 		"accent=red&color=%2B12345&font=a}b&theme=x{y": "",
 	} {
-		if got := r.body("/look.css?" + query); got != want {
+		if got := r.get("/look.css?" + query).body; got != want {
 			t.Errorf("%s gave %q", query, got)
 		}
 	}

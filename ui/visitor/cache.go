@@ -1,97 +1,76 @@
 package visitor
 
 import (
+	"context"
 	"sync"
-	"sync/atomic"
 
+	"github.com/maypok86/otter/v2"
+
+	"postern/internal/panics"
 	"postern/moderation"
 )
 
-// entryOverhead is roughly what a key, its map slot and an entry take beside their strings.
-const entryOverhead = 300
+const (
+	cacheBytes    = 48 << 20 // about 10,000 gzipped pages of ten comments
+	entryOverhead = 256      // what a key, an ETag and the cache's own records take
+)
 
-// cache is a map bounded in bytes. It evicts at random among the entries not read
-// lately, so a reader takes no exclusive lock, and a scan over more than fits
-// still finds a fair share.
-type cache[K comparable, V any] struct {
-	limit int
-
-	mu      sync.RWMutex
-	entries map[K]*entry[V]
-	size    int
+// pageKey is all that a thread's page depends on, beside the stored comments.
+type pageKey struct {
+	thread  moderation.ThreadKey
+	view    view
+	from    moderation.ID
+	gzipped bool
 }
 
-type entry[V any] struct {
-	value V
-	size  int
-	read  atomic.Bool
+// pageCache keeps rendered thread pages, within a number of bytes.
+type pageCache struct {
+	pages *otter.Cache[pageKey, body]
+	// loading has a *pageKey for each request that missed and is not yet answered.
+	// Otter discards a load whose key is invalidated, but does not list such keys,
+	// and its InvalidateAll passes them by.
+	loading sync.Map
 }
 
-func newCache[K comparable, V any](limit int) *cache[K, V] {
-	return &cache[K, V]{limit: limit, entries: map[K]*entry[V]{}}
+func newPageCache(maxBytes uint64) *pageCache {
+	return &pageCache{pages: otter.Must(&otter.Options[pageKey, body]{
+		MaximumWeight: maxBytes,
+		Weigher:       func(_ pageKey, page body) uint32 { return uint32(cap(page.content) + entryOverhead) },
+	})}
 }
 
-func (c *cache[K, V]) get(key K) (value V, ok bool) {
-	c.mu.RLock()
-	e := c.entries[key]
-	c.mu.RUnlock()
-	if e == nil {
-		return value, false
+// get returns a page, and calls load if it has none. Requests that miss together share one call.
+func (c *pageCache) get(ctx context.Context, key pageKey, load func() (body, error)) (body, error) {
+	if page, ok := c.pages.GetIfPresent(key); ok {
+		return page, nil
 	}
-	if !e.read.Load() {
-		e.read.Store(true)
-	}
-	return e.value, true
+	missed := new(key)
+	c.loading.Store(missed, nil)
+	defer c.loading.Delete(missed)
+	return c.pages.Get(ctx, key, otter.LoaderFunc[pageKey, body](func(context.Context, pageKey) (page body, err error) {
+		// Otter would give a panic's value, which may be reader text, to the waiting requests as their error.
+		err = panics.Catch(func() error { page, err = load(); return err })
+		return page, err
+	}))
 }
 
-// put keeps a value that holds so many bytes, unless it alone exceeds the limit.
-func (c *cache[K, V]) put(key K, value V, size int) {
-	if size += entryOverhead; size > c.limit {
-		return
+// invalidate drops the pages of the threads, or with nil every page. Once it has
+// returned, nothing that was read from the store before it began is or will be cached.
+func (c *pageCache) invalidate(threads []moderation.ThreadKey) {
+	changed := map[moderation.ThreadKey]bool{}
+	for _, thread := range threads {
+		changed[thread] = true
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if old := c.entries[key]; old != nil {
-		c.size -= old.size
-		delete(c.entries, key)
-	}
-	for c.size+size > c.limit {
-		c.evict()
-	}
-	c.entries[key] = &entry[V]{value: value, size: size}
-	c.size += size
-}
-
-// evict drops an entry, or at least marks every entry unread.
-func (c *cache[K, V]) evict() {
-	for key, e := range c.entries {
-		if !e.read.Swap(false) {
-			c.size -= e.size
-			delete(c.entries, key)
-			return
+	drop := func(key pageKey) {
+		if threads == nil || changed[key.thread] {
+			c.pages.Invalidate(key)
 		}
 	}
-}
-
-// generations counts changes to threads, in fixed memory. A cached page records
-// the generation from before its query and is good only while that stands, so a
-// slow query cannot put back what a decision has replaced. Threads that share a
-// counter only cost each other a miss.
-type generations struct {
-	all    atomic.Uint32
-	counts [1 << 16]atomic.Uint32
-}
-
-func (g *generations) of(thread moderation.ThreadKey) uint32 {
-	return g.all.Load() + g.counts[uint16(thread)].Load()
-}
-
-// advance outdates the threads' pages, or with nil every page.
-func (g *generations) advance(threads []moderation.ThreadKey) {
-	if threads == nil {
-		g.all.Add(1)
+	// Loads come first, so that one which ends meanwhile is found among the pages.
+	for key := range c.loading.Range {
+		drop(*key.(*pageKey))
 	}
-	for _, thread := range threads {
-		g.counts[uint16(thread)].Add(1)
+	for key := range c.pages.Keys() {
+		drop(key)
 	}
 }

@@ -1,65 +1,56 @@
 package visitor
 
 import (
-	"cmp"
-	"html"
-	"html/template"
-	"strings"
 	"time"
 
+	"postern/internal/reader"
 	"postern/moderation"
 )
 
-// commentsHTML writes comments in the order given, with all replies one level
-// deep. Each gets a reply link if there is a thread link to base it on.
-//
-// This is the one piece of markup outside the templates, which would take most
-// of the time of a cache miss. Every name, text and link in it passes through
-// html.EscapeString, into text or a quoted attribute.
-func commentsHTML(v view, comments []moderation.Comment, thread string) template.HTML {
-	var b strings.Builder
-	b.Grow(640 * len(comments))
-	write := func(parts ...string) {
-		for _, part := range parts {
-			b.WriteString(part)
-		}
-	}
-	say := func(key string) string { return html.EscapeString(v.say(key)) }
-	staff, reply, anonymous := say("staff"), say("reply"), say("anonymous")
-	thread = html.EscapeString(thread)
+// comment fills the template "comment".
+type comment struct {
+	view view
 
-	var authors []string // of this comment's ancestors, then its own
-	for i := range comments {
-		c, id := &comments[i], string(comments[i].ID)
-		authors = append(authors[:min(c.Depth, len(authors))], cmp.Or(html.EscapeString(c.Name.Reveal()), anonymous))
-		write(`<article id="postern-`, id, `"`)
-		if c.Gone {
-			write(`><p class="quiet">`, say("gone"), `</p>`)
-			authors[len(authors)-1] = ""
-		} else {
-			// A name is text inside <bdi>, so it can give itself neither the label nor the badge.
-			if c.Origin == moderation.FromStaff || c.Origin == moderation.FromAssistant {
-				write(` aria-label="`, staff, `"><header><mark>`, staff, `</mark> `)
-			} else {
-				write(`><header>`)
-			}
-			moment := c.Created.UTC().Format(time.RFC3339)
-			day, _, _ := strings.Cut(moment, "T")
-			write(`<bdi>`, authors[len(authors)-1], `</bdi> <a href="#postern-`, id, `"><time datetime="`, moment, `">`, day, `</time></a>`)
-			if len(authors) > 2 && authors[len(authors)-2] != "" {
-				write(` <a href="#postern-`, string(c.Parent), `">`, say("replying"), ` <bdi>`, authors[len(authors)-2], `</bdi></a>`)
-			}
-			write(`</header><p dir="auto">`, html.EscapeString(c.Text.Reveal()), `</p>`)
-			if thread != "" {
-				write(`<a class="answer" href="`, thread, `&amp;reply=`, id, `">`, reply, `</a>`)
-			}
+	ID           moderation.ID
+	Gone, Staff  bool
+	Created      time.Time
+	Author, Text reader.Text
+	Addressee    *comment   // the reply that this one answers, if it is still published
+	ReplyLink    string     // empty if it cannot be answered here
+	Replies      []*comment // of every depth; only a top-level comment has them
+}
+
+func newComment(v view, c moderation.Comment) *comment {
+	if c.Name.Empty() {
+		c.Name = reader.New(v.say("anonymous"))
+	}
+	return &comment{
+		view: v, ID: c.ID, Gone: c.Gone, Created: c.Created.UTC(), Author: c.Name, Text: c.Text,
+		Staff: c.Origin == moderation.FromStaff || c.Origin == moderation.FromAssistant,
+	}
+}
+
+func (c *comment) Say(key string) string { return c.view.say(key) }
+
+// nest puts all replies one level below their top-level comment, in the order
+// given. Each comment gets a reply link if there is a thread link to base it on.
+func nest(v view, items []moderation.Comment, threadLink string) (top []*comment) {
+	replies := map[moderation.ID]*comment{}
+	for _, item := range items {
+		c := newComment(v, item)
+		if threadLink != "" {
+			c.ReplyLink = threadLink + "&reply=" + string(c.ID)
 		}
-		if len(authors) > 1 {
-			write("</article>")
+		if item.Depth == 0 {
+			top = append(top, c)
+			continue
 		}
-		if i+1 == len(comments) || comments[i+1].Depth == 0 {
-			write("</article>\n")
+		last := top[len(top)-1]
+		last.Replies = append(last.Replies, c)
+		c.Addressee = replies[item.Parent]
+		if !c.Gone {
+			replies[c.ID] = c
 		}
 	}
-	return template.HTML(b.String())
+	return top
 }

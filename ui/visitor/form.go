@@ -1,8 +1,6 @@
 package visitor
 
 import (
-	"cmp"
-	"html/template"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
@@ -20,8 +18,7 @@ type formPage struct {
 	frame
 	Page, Name, Text reader.Text
 	Parent           moderation.ID
-	Addressee        reader.Text   // the parent's author, if known
-	Quoted           template.HTML // and the parent
+	Quoted           *comment // the parent, if known
 }
 
 // Draft is the textarea's content. Browsers drop its first newline, so a text
@@ -47,7 +44,7 @@ func (p *Pages) Refused(c *fiber.Ctx, draft intake.Draft, problem *web.Problem) 
 		form.Page = address
 		form.linkBack(address, postedFrom(c, v.site))
 	}
-	return p.send(c, v, "form", form)
+	return p.send(c, v, "form-page", form)
 }
 
 // translateRefusal covers the posts that intake turns away before it has a
@@ -68,13 +65,9 @@ func (p *Pages) replyForm(c *fiber.Ctx, v view, address reader.Text, id moderati
 	if err != nil || at < 0 || t.Locked {
 		return false, err
 	}
-	form := formPage{
-		frame: p.frame(v), Page: address, Parent: id,
-		Addressee: reader.New(cmp.Or(t.Items[at].Name.Reveal(), v.say("anonymous"))),
-		Quoted:    commentsHTML(v, t.Items[at:at+1], ""),
-	}
+	form := formPage{frame: p.frame(v), Page: address, Parent: id, Quoted: newComment(v, t.Items[at])}
 	form.linkBack(address, "")
-	return true, p.send(c, v, "form", form)
+	return true, p.send(c, v, "form-page", form)
 }
 
 // measure answers POST /measure, for the form's counter. It keeps nothing, runs

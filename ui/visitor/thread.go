@@ -2,7 +2,6 @@ package visitor
 
 import (
 	"context"
-	"html/template"
 	"slices"
 	"strings"
 
@@ -24,18 +23,16 @@ func (p *Pages) thread(c *fiber.Ctx, v view) error {
 			return err
 		}
 	}
-	s, err := p.shell(v)
-	if err != nil {
-		return err
-	}
-	m, err := p.middle(c.UserContext(), s, address, middleKey{p.Store.KeyOf(v.site.Name, address), v, parseID(c.Query("from"))})
+	ctx := c.UserContext()
+	key := pageKey{p.Store.KeyOf(v.site.Name, address), v, parseID(c.Query("from")), acceptsGzip(c)}
+	rendered, err := p.cache.get(ctx, key, func() (body, error) { return p.renderThread(ctx, key, address) })
 	if err != nil {
 		return err
 	}
 	p.setPageHeaders(c, v.site)
 	c.Set(fiber.HeaderCacheControl, "no-cache")
 	c.Set(fiber.HeaderVary, "Accept-Encoding, Accept-Language")
-	return p.splice(c, s, m)
+	return rendered.send(c)
 }
 
 // parseID returns a copy of s if it has the form of an id, and else no id.
@@ -68,17 +65,20 @@ func (p *Pages) read(ctx context.Context, site string, address reader.Text, from
 
 // threadPage fills the template "thread".
 type threadPage struct {
-	frame
-	Page         reader.Text
+	formPage
 	Count        int
-	Comments     template.HTML
+	Comments     []*comment
 	Older, Newer string
 	Locked       bool
 }
 
-func (p *Pages) renderThread(v view, address reader.Text, t moderation.Thread) ([]byte, error) {
-	link := threadQuery(v, address)
-	data := threadPage{frame: p.frame(v), Page: address, Count: t.Comments, Locked: t.Locked}
+func (p *Pages) renderThread(ctx context.Context, key pageKey, address reader.Text) (body, error) {
+	t, err := p.read(ctx, key.view.site.Name, address, key.from)
+	if err != nil {
+		return body{}, err
+	}
+	link := threadQuery(key.view, address)
+	data := threadPage{formPage: formPage{frame: p.frame(key.view), Page: address}, Count: t.Comments, Locked: t.Locked}
 	if t.Previous != "" {
 		data.Older = link + "&from=" + string(t.Previous)
 	}
@@ -88,6 +88,10 @@ func (p *Pages) renderThread(v view, address reader.Text, t moderation.Thread) (
 	if t.Locked {
 		link = ""
 	}
-	data.Comments = commentsHTML(v, t.Items, link)
-	return render("thread", data)
+	data.Comments = nest(key.view, t.Items, link)
+	html, err := render("thread", data)
+	if err != nil {
+		return body{}, err
+	}
+	return newBody(html, key.gzipped), nil
 }

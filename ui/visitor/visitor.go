@@ -13,7 +13,6 @@ import (
 	"net/http"
 
 	"github.com/gofiber/fiber/v2"
-	"golang.org/x/sync/singleflight"
 
 	"postern/internal/reader"
 	"postern/internal/site"
@@ -49,29 +48,16 @@ type Options struct {
 type Pages struct {
 	Options
 	policies map[*site.Site]string
-
-	generations generations
-	shells      *cache[view, *shell]
-	middles     *cache[middleKey, *middle]
-	empties     *cache[middleKey, *middle]
-	inflated    *cache[*middle, []byte]
-	filling     singleflight.Group
+	cache    *pageCache
 }
 
 // New makes Pages, which watch the store from then on.
 func New(ctx context.Context, options Options) (*Pages, error) {
-	p := &Pages{
-		Options:  options,
-		policies: map[*site.Site]string{},
-		shells:   newCache[view, *shell](shellBytes),
-		middles:  newCache[middleKey, *middle](middleBytes),
-		empties:  newCache[middleKey, *middle](emptyBytes),
-		inflated: newCache[*middle, []byte](inflatedBytes),
-	}
+	p := &Pages{Options: options, policies: map[*site.Site]string{}, cache: newPageCache(cacheBytes)}
 	for _, s := range p.Sites {
 		p.policies[s] = policyOf(s)
 	}
-	return p, p.Store.WatchThreads(ctx, p.generations.advance)
+	return p, p.Store.WatchThreads(ctx, p.cache.invalidate)
 }
 
 // Mount adds the visitors' routes. Call it before intake adds its own.

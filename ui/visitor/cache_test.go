@@ -1,0 +1,167 @@
+package visitor
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"postern/moderation"
+)
+
+// eachChange runs test with a change to thread 1, and with a change to any thread.
+func eachChange(t *testing.T, test func(t *testing.T, c *pageCache, change func())) {
+	for name, threads := range map[string][]moderation.ThreadKey{"one": {1}, "all": nil} {
+		t.Run(name, func(t *testing.T) {
+			c := newPageCache(cacheBytes)
+			test(t, c, func() { c.invalidate(threads) })
+		})
+	}
+}
+
+func TestSlowQueryCannotHideADecision(t *testing.T) {
+	eachChange(t, func(t *testing.T, c *pageCache, change func()) {
+		read, release := make(chan struct{}), make(chan struct{})
+		var queries atomic.Int32
+		get := func() string {
+			return string(must(c.get(t.Context(), pageKey{thread: 1}, func() (body, error) {
+				if queries.Add(1) > 1 {
+					return body{content: []byte("after")}, nil
+				}
+				close(read)
+				<-release
+				return body{content: []byte("before")}, nil
+			})).content)
+		}
+		var slow sync.WaitGroup
+		slow.Go(func() { get() })
+		<-read
+		change()
+		close(release)
+		slow.Wait()
+		if got := get(); got != "after" {
+			t.Errorf("the page from %s the decision was cached", got)
+		}
+	})
+}
+
+func TestNoReadIsOlderThanTheLastChange(t *testing.T) {
+	eachChange(t, func(t *testing.T, c *pageCache, change func()) {
+		var stored, reported atomic.Int64
+		var readers sync.WaitGroup
+		for i := range 6 {
+			readers.Go(func() {
+				for range 20_000 {
+					least := reported.Load()
+					page := must(c.get(t.Context(), pageKey{thread: 1, gzipped: i%2 == 0}, func() (body, error) {
+						return body{content: fmt.Append(nil, stored.Load())}, nil
+					}))
+					if got := must(strconv.ParseInt(string(page.content), 10, 64)); got < least {
+						t.Errorf("read version %d after the change to %d", got, least)
+						return
+					}
+				}
+			})
+		}
+		var done atomic.Bool
+		go func() { readers.Wait(); done.Store(true) }()
+		for !done.Load() {
+			version := stored.Add(1)
+			change()
+			reported.Store(version)
+		}
+	})
+}
+
+func TestAChangeLeavesNoPageOfItsThreadInTheCache(t *testing.T) {
+	r := newRig(t, func(page string) (moderation.Thread, error) { return threadOf("about " + page), nil })
+	for _, query := range []string{"", "&lang=de", "&accent=c00", "&from=" + strings.Repeat("a", 26)} {
+		r.get("/thread?page=/a"+query, "Accept-Encoding", "gzip")
+		r.get("/thread?page=/a" + query)
+	}
+	r.get("/thread?page=/b")
+	before := r.pages.cache.pages.EstimatedSize()
+	r.change("/a")
+	if after := r.pages.cache.pages.EstimatedSize(); before != 9 || after != 1 {
+		t.Errorf("%d pages became %d, want 9 and 1", before, after)
+	}
+}
+
+func TestOnlyChangedThreadsNeedTheStore(t *testing.T) {
+	r := newRig(t, func(page string) (moderation.Thread, error) { return threadOf("about " + page), nil })
+	r.get("/thread?page=/a")
+	r.get("/thread?page=/b")
+	r.change("/b")
+	r.thread = func(string) (moderation.Thread, error) { return moderation.Thread{}, errors.New("down") }
+
+	if !strings.Contains(r.get("/thread?page=/a").body, "about /a") {
+		t.Error("an unchanged thread was not served from the cache")
+	}
+	if r.get("/thread?page=/b").status < 500 {
+		t.Error("a changed thread was served from the cache")
+	}
+	if form := r.get("/refused").body; !strings.Contains(form, ">my draft<") || !strings.Contains(form, "just now. Try again in 5 s.") {
+		t.Errorf("the form lacks the draft or the wait:\n%s", form)
+	}
+	r.changed(nil)
+	if r.get("/thread?page=/a").status < 500 {
+		t.Error("a thread outlived a change to all of them")
+	}
+}
+
+func TestRequestsThatMissTogetherShareALoadAndNotItsPanic(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, release := newPageCache(cacheBytes), make(chan struct{})
+		var loads atomic.Int32
+		var requests sync.WaitGroup
+		for range 5 {
+			requests.Go(func() {
+				_, err := c.get(t.Context(), pageKey{}, func() (body, error) {
+					loads.Add(1)
+					<-release
+					panic("reader text")
+				})
+				if err == nil || strings.Contains(err.Error(), "reader text") {
+					t.Errorf("got %v", err)
+				}
+			})
+		}
+		synctest.Wait()
+		close(release)
+		requests.Wait()
+		if loads.Load() != 1 {
+			t.Errorf("%d loads", loads.Load())
+		}
+	})
+}
+
+func TestInventedPagesStayInTheBoundAndSpareAThreadThatIsRead(t *testing.T) {
+	const bound = 256 << 10
+	loads := 0
+	r := newRig(t, func(page string) (moderation.Thread, error) {
+		if page != "/a" {
+			return moderation.Thread{}, nil
+		}
+		loads++
+		return threadOf("a real comment"), nil
+	})
+	r.pages.cache = newPageCache(bound)
+	for i := range 1000 {
+		if i%20 == 0 {
+			r.get("/thread?page=/a")
+		}
+		r.get(fmt.Sprint("/thread?page=/invented/", i))
+		r.pages.cache.pages.CleanUp() // eviction otherwise runs beside the requests
+	}
+	held := 0
+	for page := range r.pages.cache.pages.Values() {
+		held += len(page.content)
+	}
+	if held > bound || held < bound/2 || loads != 1 {
+		t.Errorf("holds %d bytes of %d, and loaded the thread %d times", held, bound, loads)
+	}
+}
