@@ -20,28 +20,37 @@ const (
 	absentWord = "zeppelin"
 )
 
-// startLarge serves this run's copy of the large store, first filling the store if none is kept.
+// startLarge serves this run's copy of the large store.
 func (b *bench) startLarge(ctx context.Context) (*target, error) {
 	if b.large == "" {
-		kept := filepath.Join(cmp.Or(b.Dir, b.scratch), fmt.Sprint("large-", b.Stored))
-		_, err := os.Stat(kept)
-		if errors.Is(err, fs.ErrNotExist) {
-			err = b.makeLarge(ctx, kept)
-		}
-		if err != nil {
-			return nil, err
-		}
 		b.large = filepath.Join(b.scratch, "large")
-		if err := copyStore(b.large, kept); err != nil {
+		if err := b.copyLarge(ctx); err != nil {
 			return nil, err
 		}
 	}
-	t, err := b.startPostern(ctx, fmt.Sprintf("Postern, %d stored", b.Stored), b.large, "")
-	if err != nil {
-		return nil, err
+	return b.startPostern(ctx, fmt.Sprintf("Postern, %d stored", b.Stored), b.large, "")
+}
+
+// copyLarge first fills the store if none is kept. One that an older version made is upgraded in the copy.
+func (b *bench) copyLarge(ctx context.Context) error {
+	kept := filepath.Join(cmp.Or(b.Dir, b.scratch), fmt.Sprint("large-", b.Stored))
+	_, err := os.Stat(kept)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = b.makeLarge(ctx, kept)
 	}
+	if err != nil {
+		return err
+	}
+	if err := copyStore(b.large, kept); err != nil {
+		return err
+	}
+	t, err := b.startPostern(ctx, "", b.large, "")
+	if err != nil {
+		return err
+	}
+	defer t.own.stop()
 	_, err = b.catchUp(ctx, t, "/start")
-	return t, err
+	return err
 }
 
 // copyStore syncs the copy, or the kernel would write it out during a measure.

@@ -47,7 +47,10 @@ func (l load) run(ctx context.Context) (result, error) {
 		n, due = int(sent.Add(1))-1, time.Now()
 		if l.perSecond > 0 {
 			due = start.Add(time.Duration(n) * time.Second / time.Duration(l.perSecond))
-			time.Sleep(time.Until(due))
+			select {
+			case <-time.After(time.Until(due)):
+			case <-ctx.Done():
+			}
 		}
 		return n, due, ctx.Err() == nil && (n < l.count || time.Since(start) < l.duration)
 	}

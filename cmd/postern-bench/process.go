@@ -77,7 +77,7 @@ func startChild(program string, args ...string) (*child, error) {
 	if err := c.cmd.Start(); err != nil {
 		return nil, err
 	}
-	for ; time.Since(start) < 30*time.Second; time.Sleep(time.Millisecond) {
+	for ; time.Since(start) < 2*time.Minute; time.Sleep(time.Millisecond) {
 		if status, _, _ := fasthttp.Get(nil, "http://"+c.address+"/readyz"); status == fasthttp.StatusOK {
 			c.ready = time.Since(start)
 			return c, nil
@@ -87,6 +87,7 @@ func startChild(program string, args ...string) (*child, error) {
 	return nil, fmt.Errorf("%s did not become ready", program)
 }
 
+// stop may be called again.
 func (c *child) stop() {
 	if c.cmd.Process.Signal(syscall.SIGTERM) != nil {
 		_ = c.cmd.Process.Kill()
