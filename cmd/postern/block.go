@@ -49,6 +49,7 @@ func (c *blockAdd) Run(ctx context.Context, in *installation, std *stdio) error 
 	if err != nil {
 		return err
 	}
+	in.warnIfUnknown("the default applies", "block-days")
 	return c.confirm(std, in.store.Block(ctx, operator(), sub.ID), object{"id": sub.ID, "site": sub.Site, "blocked": true}, "The sender is blocked on %s.", sub.Site)
 }
 

@@ -95,7 +95,7 @@ func TestDoctorFindsADamagedFile(t *testing.T) {
 func TestDoctorFindsTheProxyMistake(t *testing.T) {
 	t.Parallel()
 	store := dbtest.SQLite(t)
-	g := startGateway(t, store, func(in *installation) { in.settings.Proxies = nil })
+	g := startGateway(t, store, func(in *installation) { in.settings.TrustedProxy, in.settings.Proxies = nil, nil })
 	flags := append(storeFlags(store), "--listen", strings.TrimPrefix(g.url, "http://"))
 	wantFindings(t, flags)
 	g.post(stranger(), comment(1))

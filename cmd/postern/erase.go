@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"postern/moderation"
 )
@@ -50,6 +52,7 @@ func (c *eraseCommand) Run(ctx context.Context, in *installation, std *stdio) er
 type sweepCommand struct{ jsonOutput }
 
 func (c sweepCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	in.warnIfUnknown("nothing is erased under them", slices.Collect(maps.Keys(in.retention()))...)
 	swept, err := in.store.Sweep(ctx)
 	counts := object{"fingerprints": swept.Fingerprints, "originals": swept.Originals, "rejected": swept.Rejected, "refused": swept.Refused}
 	return c.confirm(std, err, counts, "Erased %d fingerprints, %d originals, %d rejected posts and %d refused attempts.",

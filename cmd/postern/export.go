@@ -32,6 +32,7 @@ func (c *exportCommand) Run(ctx context.Context, in *installation, std *stdio) e
 		}
 		place.Base = base.String()
 	}
+	in.warnIfUnknown("links are made from the default", "public-url")
 	if data := in.settings.Data; encloses(c.Dir, data) || encloses(data, c.Dir) {
 		return fmt.Errorf("%s overlaps the data folder %s, which must never be served; export to a folder of its own", c.Dir, data)
 	}

@@ -25,6 +25,9 @@ type installation struct {
 	now      func() time.Time
 	detect   detect.Func
 
+	served  bool     // a server has run on the store
+	unknown []string // settings that the command was not told, and that server did not record
+
 	purpose purpose
 	stderr  io.Writer
 	scratch string // the folder of a dry run's stand-in store
@@ -63,6 +66,7 @@ func (p purpose) patience() time.Duration {
 }
 
 // open is the one way to an installation. It upgrades an older store, and says so.
+// For a command it completes the settings with those that the server last ran with.
 func open(ctx context.Context, settings *config.Settings, std *stdio, why purpose) (*installation, error) {
 	in := &installation{
 		settings: settings, log: settings.Logger(std.err), now: time.Now, detect: detect.Run,
@@ -109,10 +113,12 @@ func (in *installation) connect(ctx context.Context, where db.Options) (err erro
 		return err
 	}
 	if in.purpose == toServe { // before any key is read
-		replaced := func() { in.fail(errors.New("a backup was restored under this server; start it again")) }
-		if err := backup.Attend(ctx, in.db, replaced); err != nil {
-			return err
-		}
+		err = backup.Attend(ctx, in.db, func() { in.fail(errors.New("a backup was restored under this server; start it again")) })
+	} else {
+		err = in.recallSettings(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	in.store, err = moderation.Open(ctx, in.db, in.moderationOptions())
 	return err

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"runtime"
 	"strconv"
@@ -37,9 +36,9 @@ func countRequests(registry prometheus.Registerer) web.Observer {
 
 // serveMetrics answers GET /metrics on a listener of its own.
 func (s *server) serveMetrics() error {
-	listener, err := net.Listen("tcp", s.settings.MetricsListen)
+	listener, err := listenForMetrics(s.settings)
 	if err != nil {
-		return fmt.Errorf("--metrics-listen: %w; choose another address, as in 127.0.0.1:9464", err)
+		return err
 	}
 	s.welcome = append(s.welcome, fmt.Sprintf("Metrics are at http://%s/metrics", listener.Addr()))
 	s.metrics.MustRegister(serverCollector{s, time.Now()})

@@ -67,6 +67,9 @@ func (c *verdictArgs) decide(ctx context.Context, in *installation, std *stdio, 
 			lines[sub.ID] = verdictLine{sub.ID, verdict, sub.State, sub.DecidedBy}
 		}
 	}
+	if verdict == moderation.Flagged {
+		in.warnIfUnknown("the default applies", "block-days")
+	}
 	outcome, err := in.store.Decide(ctx, operator(), verdict, seen...)
 	if _, stale := errors.AsType[*moderation.StaleError](err); err != nil && !stale {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"postern/cmd/postern/internal/config"
 	"postern/cmd/postern/internal/scan"
+	"postern/moderation"
 	"postern/moderation/overlap"
 )
 
@@ -36,6 +37,9 @@ func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *s
 		return err
 	}
 	defer in.close()
+	if err := in.checkScannable(ctx); err != nil {
+		return err
+	}
 	var files scan.Documents
 	for _, name := range c.Files {
 		if err := files.Add(ctx, name, std.in); err != nil {
@@ -66,6 +70,23 @@ func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *s
 	}
 	fmt.Fprintln(std.err, "Each line is a passage that a reader or an assistant wrote. Take it out, or, if the words are your own, pass its key to --accept.")
 	return errFinding
+}
+
+// checkScannable refuses a store in which a scan could find nothing because it is not
+// the server's, such as one that catalog sync has just made on a build machine.
+func (in *installation) checkScannable(ctx context.Context) error {
+	if in.served {
+		return nil
+	}
+	tally, err := in.store.Tally(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if tally == (moderation.Tally{}) {
+		return fmt.Errorf("the store in %s holds no submission and no server has run on it, so a scan would prove nothing; "+
+			"give the server's --data, --database-url or --config", in.storeOptions().Place())
+	}
+	return nil
 }
 
 // scan returns the findings that are not accepted, and counts those that are.

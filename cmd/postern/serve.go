@@ -31,6 +31,13 @@ func (serveCommand) Run(ctx context.Context, settings *config.Settings, std *std
 		return err
 	}
 	defer listener.Close()
+	if settings.MetricsListen != "" { // a wrong address must fail before a store is created
+		trial, err := listenForMetrics(settings)
+		if err != nil {
+			return err
+		}
+		_ = trial.Close()
+	}
 	in, err := open(ctx, settings, std, toServe)
 	if err != nil {
 		return err
@@ -59,6 +66,14 @@ func listen(settings *config.Settings) (net.Listener, error) {
 	if _, port, _ := net.SplitHostPort(settings.Listen); port == "0" {
 		settings.Listen = listener.Addr().String()
 		return listener, settings.Check()
+	}
+	return listener, nil
+}
+
+func listenForMetrics(settings *config.Settings) (net.Listener, error) {
+	listener, err := net.Listen("tcp", settings.MetricsListen)
+	if err != nil {
+		return nil, fmt.Errorf("--metrics-listen: %w; choose another address, as in 127.0.0.1:9464", err)
 	}
 	return listener, nil
 }

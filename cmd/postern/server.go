@@ -62,6 +62,7 @@ func newServer(ctx context.Context, in *installation) (*server, error) {
 		s.mountIntake,
 		s.mountBroker,
 		s.mountExports,
+		s.recordSettings, // last, so that a server which cannot start changes none
 	} {
 		if err := mount(ctx); err != nil {
 			return nil, err

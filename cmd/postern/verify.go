@@ -24,10 +24,6 @@ type verifyCommand struct {
 }
 
 func (c *verifyCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
-	server, err := site.ParseURL(cmp.Or(c.URL, listenerURL(settings.Listen)))
-	if err != nil {
-		return fmt.Errorf("--url %w", err)
-	}
 	for _, address := range c.ExportURL {
 		if _, ok := scan.WebAddress(address); !ok {
 			return fmt.Errorf("--export-url: %q must start with http:// or https://; postern scan takes files", address)
@@ -38,6 +34,10 @@ func (c *verifyCommand) Run(ctx context.Context, settings *config.Settings, std 
 		return err
 	}
 	defer in.close()
+	server, err := site.ParseURL(cmp.Or(c.URL, listenerURL(settings.Listen)))
+	if err != nil {
+		return fmt.Errorf("--url %w", err)
+	}
 	subject, err := in.verifiable(ctx, server.String())
 	if err == nil && len(c.ExportURL) > 0 {
 		err = c.addOwnExports(&subject, in, std)

@@ -22,8 +22,8 @@ type Broker struct {
 	Upstream []Upstream `toml:"upstream"`
 
 	// Check derives these. Tasks starts with the built-in ones.
-	Tasks   []policy.Task   `toml:"-"`
-	Fronted []upstream.Tool `toml:"-"`
+	Tasks   []policy.Task
+	Fronted []upstream.Tool
 }
 
 // Task is a [[task]] table.
@@ -35,7 +35,7 @@ type Task struct {
 	OneSubmission bool     `toml:"one-submission"`
 	Originals     bool     `toml:"originals"`
 	Destinations  []string `toml:"destinations"`
-	Reads         int      `toml:"reads"`
+	Reads         *int     `toml:"reads"`
 	TTL           string   `toml:"ttl"`
 }
 
@@ -51,8 +51,8 @@ type Upstream struct {
 
 // UpstreamTool is an [[upstream.tool]] table.
 type UpstreamTool struct {
-	Name        string    `toml:"name"`
-	Destination oneOrMany `toml:"destination"`
+	Name        string   `toml:"name"`
+	Destination []string `toml:"destination"`
 	Handling
 	When []struct {
 		Argument string   `toml:"argument"`
@@ -65,25 +65,6 @@ type UpstreamTool struct {
 type Handling struct {
 	ReadOnly bool     `toml:"read-only"`
 	Labels   []string `toml:"labels"`
-}
-
-// oneOrMany is a string or a list of strings.
-type oneOrMany []string
-
-// UnmarshalTOML implements toml.Unmarshaler.
-func (o *oneOrMany) UnmarshalTOML(value any) error {
-	entries, ok := value.([]any)
-	if !ok {
-		entries = []any{value}
-	}
-	for _, entry := range entries {
-		name, ok := entry.(string)
-		if !ok {
-			return fmt.Errorf(`%v must be an argument's name, as in "to" or ["to", "cc"]`, entry)
-		}
-		*o = append(*o, name)
-	}
-	return nil
 }
 
 func (b *Broker) check(f *faults) {
@@ -181,7 +162,7 @@ func (t Task) check(f *faults, tools []string) policy.Task {
 	where := fmt.Sprintf("task %q", t.Name)
 	checkBrokerName(f, where, t.Name)
 	task := policy.Task{Name: t.Name, Description: t.Description, OneSubmission: t.OneSubmission,
-		Reads: cmp.Or(t.Reads, policy.DefaultReads), TTL: policy.DefaultTTL,
+		Reads: *cmp.Or(t.Reads, new(policy.DefaultReads)), TTL: policy.DefaultTTL,
 		Terms: policy.Terms{Originals: t.Originals, Destinations: checkPatterns(f, where, "destinations", t.Destinations)}}
 	if len(t.Tools) == 0 {
 		f.add(where, "tools must list some of %s", strings.Join(tools, ", "))

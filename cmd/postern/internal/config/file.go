@@ -4,59 +4,74 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/BurntSushi/toml"
 	"github.com/alecthomas/kong"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// BeforeResolve is kong's hook. It reads the settings file, and offers its keys
-// for the flags that neither the command line nor the environment set.
+// BeforeResolve is kong's hook. It reads the settings file, offers its keys for the
+// flags that neither the command line nor the environment set, and notes which
+// settings were told.
 func (s *Settings) BeforeResolve(ctx *kong.Context) error {
-	flags := ctx.Model.Flags
+	flags := slices.DeleteFunc(slices.Clone(ctx.Model.Flags), func(f *kong.Flag) bool { return f.Group == nil }) // --help and --version
 	path, _ := ctx.FlagValue(flags[slices.IndexFunc(flags, func(f *kong.Flag) bool { return f.Name == "config" })]).(string)
-	if path == "" {
-		return nil
-	}
 	values, err := s.readFile(path, flags)
 	if err != nil {
 		return fmt.Errorf("--config %s: %w", path, err)
 	}
 	ctx.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-		if slices.ContainsFunc(flag.Envs, func(name string) bool { return os.Getenv(name) != "" }) {
+		if inEnvironment(flag) {
 			return nil, nil
 		}
 		return values[flag], nil
 	}))
+
+	s.recorded = []recorded{{"[[site]]", &s.Tables.Site, s.Tables.Site != nil}}
+	for _, flag := range flags {
+		if flag.Tag.Has("recorded") {
+			typed := slices.ContainsFunc(ctx.Path, func(p *kong.Path) bool { return p.Flag == flag })
+			s.recorded = append(s.recorded, recorded{flag.Name, flag.Target.Addr().Interface(), typed || inEnvironment(flag) || values[flag] != nil})
+		}
+	}
 	return nil
 }
 
+func inEnvironment(flag *kong.Flag) bool {
+	return slices.ContainsFunc(flag.Envs, func(name string) bool { return os.Getenv(name) != "" })
+}
+
+// readFile fills the tables, and returns the other keys' values as kong takes them.
 func (s *Settings) readFile(path string, flags []*kong.Flag) (map[*kong.Flag]any, error) {
+	if path == "" {
+		return nil, nil
+	}
 	text, err := os.ReadFile(path)
 	if err != nil {
+		return nil, err
+	}
+	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
 		return nil, err
 	}
 	var top map[string]any
 	if err := toml.Unmarshal(text, &top); err != nil {
 		return nil, err
 	}
-	meta, err := toml.Decode(string(text), &s.Tables)
-	if err != nil {
-		return nil, err
-	}
-	values := map[*kong.Flag]any{}
 	var f faults
-	for _, key := range meta.Undecoded() {
-		name := strings.ReplaceAll(strings.ToLower(key.String()), "_", "-")
+	values := map[*kong.Flag]any{}
+	tables := fieldsOf(reflect.ValueOf(&s.Tables).Elem())
+	for key, name := range f.keys("", top) {
 		i := slices.IndexFunc(flags, func(flag *kong.Flag) bool { return flag.Name == name })
-		switch {
+		switch table, isTable := tables[name]; {
+		case isTable:
+			f.decode(key, top[key], table)
 		case i >= 0:
-			values[flags[i]] = top[key[0]]
-		case len(key) > 1:
-			f.add(key.String(), "is not a key of that table; keys are spelled with hyphens, and general settings go above the first table")
+			values[flags[i]] = f.decodeValue(key, top[key], reflect.New(flags[i].Target.Type()).Elem())
 		default:
-			f.add(key.String(), "is not a setting; postern serve --help lists them")
+			f.add(key, "is not a setting; postern serve --help lists them")
 		}
 	}
 	return values, errors.Join(f...)

@@ -2,14 +2,14 @@ package config
 
 // Moderation bounds the queue, and says what flagging does and how long things are kept.
 type Moderation struct {
-	MaxPending           int `default:"500000" help:"Most pending posts of one site; more are refused."`
-	BlockDays            int `default:"30" help:"Days for which flagging blocks the sender; 0 blocks nobody."`
-	MaxEvidence          int `default:"2000" help:"Most refused attempts kept for one site; the oldest give way."`
-	MaxEvidencePerSender int `default:"10" help:"Most refused attempts kept from one fingerprint."`
-	KeepFingerprintDays  int `default:"30" help:"Days before a post's fingerprint is erased; 0 keeps it."`
-	KeepRejectedDays     int `default:"30" help:"Days before a rejected post is erased; 0 keeps it."`
-	KeepOriginalDays     int `default:"30" help:"Days after its decision before an ordinary post's original is erased; 0 keeps it."`
-	KeepRefusedDays      int `default:"90" help:"Days before a refused attempt is erased; 0 keeps it."`
+	MaxPending           int `recorded:"" default:"500000" help:"Most pending posts of one site; more are refused."`
+	BlockDays            int `recorded:"" default:"30" help:"Days for which flagging blocks the sender; 0 blocks nobody."`
+	MaxEvidence          int `recorded:"" default:"2000" help:"Most refused attempts kept for one site; the oldest give way."`
+	MaxEvidencePerSender int `recorded:"" default:"10" help:"Most refused attempts kept from one fingerprint."`
+	KeepFingerprintDays  int `recorded:"" default:"30" help:"Days before a post's fingerprint is erased; 0 keeps it."`
+	KeepRejectedDays     int `recorded:"" default:"30" help:"Days before a rejected post is erased; 0 keeps it."`
+	KeepOriginalDays     int `recorded:"" default:"30" help:"Days after its decision before an ordinary post's original is erased; 0 keeps it."`
+	KeepRefusedDays      int `recorded:"" default:"90" help:"Days before a refused attempt is erased; 0 keeps it."`
 }
 
 func (m *Moderation) check(f *faults) {

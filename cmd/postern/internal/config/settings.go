@@ -14,22 +14,23 @@ import (
 )
 
 // Settings are flags, POSTERN_* variables or keys of the TOML file, in that order
-// of precedence.
+// of precedence. A server records those that are tagged so, and they take the place
+// of the default in other commands; see [Settings.Recall]. Never tag a secret.
 type Settings struct {
 	Config       string   `group:"Server" placeholder:"FILE" help:"TOML file of settings."`
-	Listen       string   `group:"Server" default:"127.0.0.1:8080" help:"Address to serve on."`
+	Listen       string   `recorded:"" group:"Server" default:"127.0.0.1:8080" help:"Address to serve on."`
 	Data         string   `group:"Server" default:"./data" help:"Folder of the SQLite store and its keys."`
 	DatabaseURL  string   `group:"Server" placeholder:"URL" help:"Use this PostgreSQL database instead of SQLite."`
-	PublicURL    string   `group:"Server" placeholder:"URL" help:"Base of every link, sub-path included. Default: from --listen."`
-	TrustedProxy []string `group:"Server" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
+	PublicURL    string   `recorded:"" group:"Server" placeholder:"URL" help:"Base of every link, sub-path included. Default: from --listen."`
+	TrustedProxy []string `recorded:"" group:"Server" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
 
-	Origin       []string `group:"Default site" placeholder:"ORIGIN" help:"Origins that may embed and post."`
-	SiteURL      string   `group:"Default site" placeholder:"URL" help:"Where the site's pages are. Default: the first --origin."`
-	PageKey      []string `group:"Default site" default:"p,page_id,id" help:"Query keys that tell pages apart."`
-	Language     string   `group:"Default site" placeholder:"TAG" help:"Language of the form when the page states none. Default: the browser's."`
-	MaxChars     int      `group:"Default site" default:"400" help:"Most characters in a comment."`
-	MaxUnbroken  int      `group:"Default site" default:"60" help:"Most characters in an unbroken string."`
-	PostsPerHour int      `group:"Default site" default:"3" help:"Accepted posts from one fingerprint in any hour."`
+	Origin       []string `recorded:"" group:"Default site" placeholder:"ORIGIN" help:"Origins that may embed and post."`
+	SiteURL      string   `recorded:"" group:"Default site" placeholder:"URL" help:"Where the site's pages are. Default: the first --origin."`
+	PageKey      []string `recorded:"" group:"Default site" default:"p,page_id,id" help:"Query keys that tell pages apart."`
+	Language     string   `recorded:"" group:"Default site" placeholder:"TAG" help:"Language of the form when the page states none. Default: the browser's."`
+	MaxChars     int      `recorded:"" group:"Default site" default:"400" help:"Most characters in a comment."`
+	MaxUnbroken  int      `recorded:"" group:"Default site" default:"60" help:"Most characters in an unbroken string."`
+	PostsPerHour int      `recorded:"" group:"Default site" default:"3" help:"Accepted posts from one fingerprint in any hour."`
 
 	Moderation `embed:"" group:"Moderation"`
 	Alerts     `embed:"" group:"Alerts"`
@@ -42,6 +43,8 @@ type Settings struct {
 	Base    web.Base    `kong:"-"`
 	Proxies web.Proxies `kong:"-"`
 	Sites   site.Set    `kong:"-"`
+
+	recorded []recorded
 }
 
 // Tables are the parts of the settings file that have no flag.

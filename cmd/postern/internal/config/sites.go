@@ -2,10 +2,8 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"golang.org/x/text/language"
 
@@ -15,40 +13,20 @@ import (
 // Site is one [[site]] table. Limits, page keys and language default to the
 // default site's.
 type Site struct {
-	Name         string `toml:"name"`
-	Origin       list   `toml:"origin"`
-	SiteURL      string `toml:"site-url"`
-	PageKey      list   `toml:"page-key"`
-	Language     string `toml:"language"`
-	MaxChars     int    `toml:"max-chars"`
-	MaxUnbroken  int    `toml:"max-unbroken"`
-	PostsPerHour int    `toml:"posts-per-hour"`
-}
-
-// list is a TOML array of strings, or one string as a flag would take it.
-type list []string
-
-func (l *list) UnmarshalTOML(value any) error {
-	*l = list{}
-	if text, ok := value.(string); ok {
-		*l = strings.Split(text, ",")
-		return nil
-	}
-	items, ok := value.([]any)
-	for _, item := range items {
-		text, isText := item.(string)
-		*l, ok = append(*l, text), ok && isText
-	}
-	if !ok {
-		return errors.New("must be a string or an array of strings")
-	}
-	return nil
+	Name         string   `toml:"name" json:"name"`
+	Origin       []string `toml:"origin" json:"origin"`
+	SiteURL      string   `toml:"site-url" json:"site-url"`
+	PageKey      []string `toml:"page-key" json:"page-key"`
+	Language     string   `toml:"language" json:"language"`
+	MaxChars     *int     `toml:"max-chars" json:"max-chars"`
+	MaxUnbroken  *int     `toml:"max-unbroken" json:"max-unbroken"`
+	PostsPerHour *int     `toml:"posts-per-hour" json:"posts-per-hour"`
 }
 
 var siteName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
 
 func (s *Settings) checkSites(f *faults) {
-	first := Site{site.DefaultName, s.Origin, s.SiteURL, s.PageKey, s.Language, s.MaxChars, s.MaxUnbroken, s.PostsPerHour}
+	first := Site{site.DefaultName, s.Origin, s.SiteURL, s.PageKey, s.Language, &s.MaxChars, &s.MaxUnbroken, &s.PostsPerHour}
 	s.Sites = site.Set{first.check(f, "--")}
 	for _, more := range s.Tables.Site {
 		prefix := fmt.Sprintf("[[site]] %q: ", more.Name)
@@ -71,7 +49,7 @@ func (s *Settings) checkSites(f *faults) {
 func (s Site) check(f *faults, prefix string) *site.Site {
 	checked := &site.Site{
 		Name: s.Name, PageKeys: s.PageKey, Language: s.Language,
-		Limits: site.Limits{MaxChars: s.MaxChars, MaxUnbroken: s.MaxUnbroken, PostsPerHour: s.PostsPerHour},
+		Limits: site.Limits{MaxChars: *s.MaxChars, MaxUnbroken: *s.MaxUnbroken, PostsPerHour: *s.PostsPerHour},
 	}
 	for _, entry := range s.Origin {
 		origin, err := site.ParseOrigin(entry)
@@ -94,7 +72,7 @@ func (s Site) check(f *faults, prefix string) *site.Site {
 	for _, limit := range []struct {
 		name        string
 		value, most int
-	}{{"max-chars", s.MaxChars, 16_000}, {"max-unbroken", s.MaxUnbroken, 16_000}, {"posts-per-hour", s.PostsPerHour, 100_000_000}} {
+	}{{"max-chars", *s.MaxChars, 16_000}, {"max-unbroken", *s.MaxUnbroken, 16_000}, {"posts-per-hour", *s.PostsPerHour, 100_000_000}} {
 		if limit.value < 1 || limit.value > limit.most {
 			f.add(prefix+limit.name, "%d must be between 1 and %d", limit.value, limit.most)
 		}
