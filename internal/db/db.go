@@ -47,6 +47,7 @@ type DB struct {
 	reads
 	engine   engine
 	watchers watchers
+	derived  *Derived
 }
 
 // Open connects, creating and migrating the store as needed. It refuses a
@@ -65,6 +66,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
 	d := &DB{reads: reads{e}, engine: e}
+	d.derived = newDerived(d)
 	if err := d.migrate(ctx, options); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -72,7 +74,10 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 }
 
 // Close releases every connection.
-func (d *DB) Close() error { return d.engine.close() }
+func (d *DB) Close() error {
+	d.derived.close()
+	return d.engine.close()
+}
 
 // Postgres reports which database this is, for the few queries that must differ.
 func (d *DB) Postgres() bool {
@@ -80,8 +85,9 @@ func (d *DB) Postgres() bool {
 	return ok
 }
 
-// Scrub drops the copies of deleted rows that SQLite keeps in its write-ahead
-// log. PostgreSQL leaves that to its vacuum.
+// Scrub drops the copies of deleted rows that SQLite keeps in its write-ahead log. It
+// gives up after a second if a long read, such as a backup, still needs them, so a
+// server also calls it on a timer. PostgreSQL leaves all that to its vacuum.
 func (d *DB) Scrub(ctx context.Context) error { return wrap(d.engine.scrub(ctx)) }
 
 // Time is a moment as both databases store it: microseconds since 1970.

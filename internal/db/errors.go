@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/lib/pq"
+	driver "modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // Error is a failure of the database or of the link to it.
@@ -29,6 +31,21 @@ func (e *Error) Unwrap() error { return e.cause }
 func Failed(err error) bool {
 	_, ok := errors.AsType[*Error](err)
 	return ok
+}
+
+// Busy reports whether err says that another process was writing to an SQLite file.
+func Busy(err error) bool { return sqliteCode(err) == sqlite3.SQLITE_BUSY }
+
+// Damaged reports whether err says that an SQLite file is corrupt.
+func Damaged(err error) bool {
+	return sqliteCode(err) == sqlite3.SQLITE_CORRUPT || sqliteCode(err) == sqlite3.SQLITE_NOTADB
+}
+
+func sqliteCode(err error) int {
+	if failure, ok := errors.AsType[*driver.Error](err); ok {
+		return failure.Code() & 0xff // the higher bits only refine it
+	}
+	return 0
 }
 
 func wrap(err error) error {

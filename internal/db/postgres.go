@@ -103,7 +103,7 @@ type plainTx struct{ *sqlx.Tx }
 func (tx plainTx) commit() error { return tx.Commit() }
 func (tx plainTx) rollback()     { _ = tx.Rollback() }
 
-func (plainTx) lock(context.Context, []int64) error { return nil }
+func (plainTx) lock(context.Context, []int64, time.Duration) error { return nil }
 
 // rowsPerInsert stays far below the protocol's 65,535 parameters.
 func (plainTx) rowsPerInsert(columns int) int { return max(1, 8000/columns) }
@@ -120,11 +120,11 @@ func (tx postgresTx) target(_ context.Context, query string, args []any) (statem
 
 // The time-out frees the locks of a replica that was cut off while holding them.
 const lockKeys = `
-	SELECT set_config('idle_in_transaction_session_timeout', '20s', true), count(pg_advisory_xact_lock(key))
+	SELECT set_config('idle_in_transaction_session_timeout', $2, true), count(pg_advisory_xact_lock(key))
 	FROM unnest(CAST($1 AS BIGINT[])) AS key`
 
-func (tx postgresTx) lock(ctx context.Context, sorted []int64) error {
-	_, err := tx.ExecContext(ctx, lockKeys, pq.Array(sorted))
+func (tx postgresTx) lock(ctx context.Context, sorted []int64, idle time.Duration) error {
+	_, err := tx.ExecContext(ctx, lockKeys, pq.Array(sorted), strconv.FormatInt(idle.Milliseconds(), 10))
 	return err
 }
 

@@ -22,14 +22,15 @@ import (
 const File = "postern.db"
 
 const (
-	sqlitePragmas = "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)" +
-		"&_pragma=secure_delete(1)&_pragma=journal_size_limit(67108864)&_txlock=immediate"
+	sqlitePragmas = "_pragma=foreign_keys(1)&_pragma=secure_delete(1)&_pragma=journal_size_limit(67108864)&_txlock=immediate"
 	// A longer log lets one checkpoint write a page that many commits changed.
-	sqliteWriterPragmas = "&_pragma=journal_mode(WAL)&_pragma=wal_autocheckpoint(4000)&_pragma=cache_size(-1000)"
+	sqliteWriterPragmas = "&_pragma=journal_mode(WAL)&_pragma=wal_autocheckpoint(4000)&_pragma=cache_size(-16000)"
 	// Every commit empties the caches of the readers, so large ones would only hold memory.
-	sqliteReaderPragmas = "&_pragma=query_only(1)&_pragma=cache_size(-256)"
+	sqliteReaderPragmas = "&_pragma=busy_timeout(10000)&_pragma=query_only(1)&_pragma=cache_size(-256)"
 	sqliteReaders       = 4
 	cachedStatements    = 400
+
+	durably = "&_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)"
 )
 
 // sqlite has one writing connection, taken in turn, and a pool that reads.
@@ -44,16 +45,21 @@ type sqlite struct {
 }
 
 func openSQLite(ctx context.Context, options Options) (engine, error) {
-	path, err := createPrivate(options.Dir)
+	return openFile(ctx, filepath.Join(options.Dir, File), durably)
+}
+
+// openFile opens or creates a file. Its writer also gets the pragmas in writing.
+func openFile(ctx context.Context, path, writing string) (engine, error) {
+	path, err := createPrivate(path)
 	if err != nil {
 		return nil, err
 	}
 	// As SQLite's own builds do: it syncs all that a read needs, and skips the
 	// file's timestamps. Where the system lacks it, fsync stays.
 	_, _ = driver.Fdatasync(true)
-	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + sqlitePragmas
+	dsn := fileURL(path, sqlitePragmas)
 	s := &sqlite{path: path, turn: make(chan struct{}, 1)}
-	if s.writers, err = sqlx.Open("sqlite", dsn+sqliteWriterPragmas); err != nil {
+	if s.writers, err = sqlx.Open("sqlite", dsn+writing+sqliteWriterPragmas); err != nil {
 		return nil, err
 	}
 	// Switching a new file to WAL does not wait for the busy timeout.
@@ -75,13 +81,16 @@ func openSQLite(ctx context.Context, options Options) (engine, error) {
 	return s, nil
 }
 
-// createPrivate makes the store's file for its owner alone. SQLite gives its
-// side files the same mode.
-func createPrivate(dir string) (string, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+func fileURL(path, query string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + query
+}
+
+// createPrivate makes a file for its owner alone. SQLite gives its side files the same mode.
+func createPrivate(path string) (string, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
-	path, err := filepath.Abs(filepath.Join(dir, File))
+	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err
 	}
@@ -112,16 +121,6 @@ func (s *sqlite) exclusively(ctx context.Context, fn func() error) error {
 		return err
 	}
 	return errors.Join(fn(), lock.Unlock())
-}
-
-func (s *sqlite) scrub(ctx context.Context) error {
-	// Waiting long for a reader, such as a backup, would hold up every writer.
-	conn, err := sqlx.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(s.path)}).EscapedPath()+"?_pragma=busy_timeout(500)")
-	if err != nil {
-		return err
-	}
-	_, err = conn.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
-	return errors.Join(err, conn.Close())
 }
 
 func (s *sqlite) begin(ctx context.Context, readOnly bool) (transaction, error) {
@@ -160,7 +159,7 @@ func (tx *sqliteWrite) run(query string) error {
 }
 
 // lock has nothing to do: the transaction already excludes every other writer.
-func (*sqliteWrite) lock(context.Context, []int64) error { return nil }
+func (*sqliteWrite) lock(context.Context, []int64, time.Duration) error { return nil }
 
 func (*sqliteWrite) rowsPerInsert(int) int { return 1 }
 

@@ -1,16 +1,18 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"hash/fnv"
 	"slices"
 	"strings"
+	"time"
 )
 
 // transaction is one engine's open transaction.
 type transaction interface {
 	runner
-	lock(ctx context.Context, sorted []int64) error
+	lock(ctx context.Context, sorted []int64, idle time.Duration) error
 	// rowsPerInsert is how many rows of that width one INSERT should carry.
 	rowsPerInsert(columns int) int
 	// placeholder appends the nth parameter of an INSERT.
@@ -24,6 +26,7 @@ type Tx struct {
 	reads
 	tx     transaction
 	bumped []string
+	idle   time.Duration // see LockBriefly
 }
 
 // Write runs fn in a transaction, and returns nil only once that is durable.
@@ -124,7 +127,14 @@ func (tx *Tx) values(rows, columns int) string {
 // Lock holds the keys until the transaction ends. Statements after it see all
 // that the previous holder committed.
 func (tx *Tx) Lock(ctx context.Context, keys ...int64) error {
-	return wrap(tx.tx.lock(ctx, slices.Compact(slices.Sorted(slices.Values(keys)))))
+	return wrap(tx.tx.lock(ctx, slices.Compact(slices.Sorted(slices.Values(keys))), cmp.Or(tx.idle, 20*time.Second)))
+}
+
+// LockBriefly is Lock for a key that posts wait for. PostgreSQL ends the transaction once
+// it has been silent for two seconds, so a replica that is cut off holds up no other for longer.
+func (tx *Tx) LockBriefly(ctx context.Context, key int64) error {
+	tx.idle = 2 * time.Second
+	return tx.Lock(ctx, key)
 }
 
 // LockKey turns a name into a key for Lock.
