@@ -14,6 +14,7 @@ import (
 
 	"postern/internal/reader"
 	"postern/internal/web"
+	"postern/moderation"
 )
 
 // Draft is what a visitor sent, unchanged and unchecked.
@@ -22,6 +23,9 @@ type Draft struct {
 	Page, Name, Text   reader.Text
 	honeypot           bool
 }
+
+// fields returns all of the draft that is stored.
+func (d Draft) fields() moderation.Fields { return moderation.CommentFields(d.Text, d.Name, d.Page) }
 
 // form has every field that a client can set. Others are ignored.
 type form struct {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -59,8 +60,6 @@ type Gate struct {
 	full    *lru.Cache[int64, slots]
 	waiting chan *post
 
-	journal    atomic.Pointer[journal]
-	arrived    atomic.Int64 // posts since Fold last looked
 	pruned     atomic.Uint32
 	proxyNoted atomic.Int64
 }
@@ -84,11 +83,6 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 		flood:   web.NewLimiter(floodLimit+quota, time.Minute),
 		waiting: make(chan *post, maxWaiting),
 	}
-	if g.DB.Postgres() { // it reads no journal, but a backup from SQLite may have brought one
-		if err := g.Fold(ctx); err != nil {
-			return nil, err
-		}
-	}
 	return g, g.forgetProxy(ctx)
 }
 
@@ -96,7 +90,7 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 // neither the detectors nor the database.
 func (g *Gate) accept(s *site.Site, from sender, draft Draft) outcome {
 	p := g.identify(s, from, draft)
-	if result, settled := settle(p, db.At(g.Now()), g.knownFull); settled {
+	if result, answered := answerFromQuota(p, db.At(g.Now()), g.knownFull); answered {
 		return result
 	}
 	g.inspect(p, s, draft)
@@ -116,15 +110,21 @@ func (g *Gate) identify(s *site.Site, from sender, draft Draft) *post {
 	p := &post{
 		arrival: moderation.Arrival{
 			Site: s.Name, Parent: moderation.ID(draft.Parent), Fingerprint: from.fingerprint, Shared: from.Shared, Trial: from.trial,
-			OriginalPage: draft.Page, OriginalName: draft.Name, Original: draft.Text,
+			Content: moderation.Content{Original: draft.fields()},
 		},
 		buckets: g.bucketsOf(from, s),
 	}
 	var err error
-	if p.arrival.Page, err = page.Parse(draft.Page.Reveal(), s.PageKeys); err != nil {
+	if p.page, err = page.Parse(draft.Page.Reveal(), s.PageKeys); err != nil {
 		p.broken = errPage
 	}
-	p.digest = g.prints.hash(int64(from.fingerprint), s.Name, p.arrival.Page.Reveal(), draft.Parent, draft.Name.Reveal(), draft.Text.Reveal())
+	sent := []string{s.Name, p.page.Reveal(), draft.Parent}
+	for _, f := range slices.Backward(p.arrival.Original) {
+		if f.Name != moderation.FieldPage { // which a repeat may spell another way
+			sent = append(sent, f.Value.Reveal())
+		}
+	}
+	p.digest = g.prints.hash(int64(from.fingerprint), sent...)
 	return p
 }
 
@@ -147,17 +147,18 @@ func (g *Gate) inspect(p *post, s *site.Site, draft Draft) {
 	nameLimits := textLimits
 	nameLimits.MaxChars = MaxName
 
+	var shownName string
 	name, err := sanitize.Clean(draft.Name.Reveal(), nameLimits)
 	if err == nil {
-		p.arrival.Name = reader.New(strings.ReplaceAll(name.Text, "\n", " "))
+		shownName = strings.ReplaceAll(name.Text, "\n", " ")
 	} else if !errors.Is(err, sanitize.Empty) {
-		p.broken = brokenRule("name", err, nameLimits)
+		p.broken = brokenRule(moderation.FieldName, err, nameLimits)
 	}
 	text, err := sanitize.Clean(draft.Text.Reveal(), textLimits)
 	if err != nil {
-		p.broken = brokenRule("text", err, textLimits)
+		p.broken = brokenRule(moderation.FieldText, err, textLimits)
 	}
-	p.arrival.Text, p.arrival.Links = reader.New(text.Text), text.Links
+	p.arrival.Fields, p.arrival.Links = moderation.CommentFields(reader.New(text.Text), reader.New(shownName), p.page), text.Links
 	inspected := detect.Post{
 		Text:     detect.Field{Original: draft.Text.Reveal(), Cleaned: text},
 		Name:     detect.Field{Original: draft.Name.Reveal(), Cleaned: name},
@@ -167,7 +168,7 @@ func (g *Gate) inspect(p *post, s *site.Site, draft Draft) {
 	}
 	p.arrival.Signals = g.Detect(inspected)
 	if p.arrival.Signals.Attempt() {
-		inspected.Page = strings.Replace(inspected.Page, p.arrival.Page.Reveal(), "/", 1)
+		inspected.Page = strings.Replace(inspected.Page, p.page.Reveal(), "/", 1)
 		p.arrival.FromPage = p.arrival.Signals &^ g.Detect(inspected)
 	}
 }

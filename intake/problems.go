@@ -46,8 +46,8 @@ func brokenRule(field string, refusal error, limits sanitize.Limits) *web.Proble
 	return unacceptable(field, errEncoding.Code, errEncoding.Detail)
 }
 
-// closedDoor explains why the store would not take a post.
-func closedDoor(err error) *web.Problem {
+// notAdmitted explains why the store would not take a post.
+func notAdmitted(err error) *web.Problem {
 	switch {
 	case errors.Is(err, moderation.ErrPaused):
 		return errPaused

@@ -56,9 +56,9 @@ func (s slots) repeat(digest int64, now db.Time) (moderation.Receipt, bool) {
 	return "", false
 }
 
-// settle answers a post from the slots alone, if they decide it: with the receipt
+// answerFromQuota answers a post from the slots alone, if they decide it: with the receipt
 // of the same post, or with the wait until all its buckets have room.
-func settle(p *post, now db.Time, slotsOf func(key int64) slots) (outcome, bool) {
+func answerFromQuota(p *post, now db.Time, slotsOf func(key int64) slots) (outcome, bool) {
 	var wait time.Duration
 	for _, b := range p.buckets {
 		taken := slotsOf(b.key)
@@ -73,44 +73,22 @@ func settle(p *post, now db.Time, slotsOf func(key int64) slots) (outcome, bool)
 	return outcome{}, false
 }
 
-// ledger is the part of the quota that one batch has locked.
+// ledger is the part of the quota that one batch of posts draws on.
 type ledger struct {
-	journal          *journal // nil on PostgreSQL
-	buckets          map[int64]slots
-	added, journaled [][]any
+	buckets map[int64]slots
+	added   [][]any
 }
 
-const (
-	selectSlots     = `SELECT bucket, at, digest, receipt FROM quota WHERE bucket = ANY($1) AND at > $2`
-	selectJournaled = ` UNION ALL SELECT bucket, at, digest, receipt FROM quota_journal WHERE seq = ANY($3) AND at > $2`
-	insertSlots     = `INSERT INTO quota (bucket, at, digest, receipt) VALUES ...`
-)
-
-// openLedger locks the buckets and then reads them. Doing both in one statement
-// would read from before the lock was granted.
-func (g *Gate) openLedger(ctx context.Context, tx *db.Tx, buckets []int64, now db.Time) (*ledger, error) {
-	if err := tx.Lock(ctx, buckets...); err != nil {
-		return nil, err
-	}
+// readLedger needs no lock of its own: batches are admitted one at a time, across all replicas.
+func readLedger(ctx context.Context, q db.Querier, buckets []int64, now db.Time) (*ledger, error) {
 	l := &ledger{buckets: make(map[int64]slots, len(buckets))}
-	query, args := selectSlots, []any{buckets, now - quotaWindow}
-	if !g.DB.Postgres() {
-		l.journal = g.openJournal()
-		keys, err := l.journal.find(ctx, tx, buckets)
-		if err != nil {
-			return nil, err
-		}
-		if len(keys) > 0 {
-			query, args = query+selectJournaled, append(args, keys)
-		}
-	}
-	return l, tx.Each(ctx, func(rows *sqlx.Rows) error {
+	return l, q.Each(ctx, func(rows *sqlx.Rows) error {
 		var bucket int64
 		var s slot
 		err := rows.Scan(&bucket, &s.at, &s.digest, &s.receipt)
 		l.buckets[bucket] = append(l.buckets[bucket], s)
 		return err
-	}, query+` ORDER BY bucket, at`, args...)
+	}, `SELECT bucket, at, digest, receipt FROM quota WHERE bucket = ANY($1) AND at > $2 ORDER BY bucket, at`, buckets, now-quotaWindow)
 }
 
 func (l *ledger) slotsOf(key int64) slots { return l.buckets[key] }
@@ -123,20 +101,15 @@ func (l *ledger) spend(p *post, receipt moderation.Receipt, now db.Time) {
 			at = max(at, taken[len(taken)-1].at+1)
 		}
 		l.buckets[b.key] = append(taken, slot{at, p.digest, receipt})
-		row := append(make([]any, 0, 5), b.key, int64(at), p.digest, string(receipt))
-		if l.journal != nil && len(taken) == 0 && l.journal.takes(b.key) {
-			l.journaled = append(l.journaled, row)
-		} else {
-			l.added = append(l.added, row)
-		}
+		l.added = append(l.added, []any{b.key, int64(at), p.digest, string(receipt)})
 	}
 }
 
-func (l *ledger) close(ctx context.Context, tx *db.Tx) error {
-	if _, err := tx.Insert(ctx, insertSlots, l.added); err != nil || len(l.journaled) == 0 {
-		return err
-	}
-	return l.journal.add(ctx, tx, l.journaled)
+const insertSlots = `INSERT INTO quota (bucket, at, digest, receipt) VALUES ...`
+
+func (l *ledger) save(ctx context.Context, tx *db.Tx) error {
+	_, err := tx.Insert(ctx, insertSlots, l.added)
+	return err
 }
 
 const expiredSlots = ` FROM quota WHERE bucket BETWEEN $1 AND $2 AND at <= $3`

@@ -1,36 +1,163 @@
 package intake
 
 import (
-	"math"
+	"fmt"
+	"net/http"
+	"strconv"
+	"sync"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
 )
 
-func TestARoundOfPruneDropsExactlyTheExpiredSlots(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d *db.DB) {
-		ctx, now := t.Context(), time.Now()
-		expired := db.At(now) - quotaWindow
-		var rows [][]any
-		for _, bucket := range []int64{math.MinInt64, -1, 0, 1<<56 - 1, 1 << 56, math.MaxInt64} {
-			rows = append(rows, []any{bucket, expired, 0, ""}, []any{bucket, expired + 1, 0, ""})
+// race sends 200 posts from one address at once, spread over the gates.
+func race(gates []*fixture, from string, post func(int) fields) []reply {
+	replies := make([]reply, 200)
+	var visitors sync.WaitGroup
+	for i := range replies {
+		visitors.Go(func() { replies[i] = gates[i%len(gates)].post(from, post(i)) })
+	}
+	visitors.Wait()
+	return replies
+}
+
+func TestQuotaIsExactUnderRaceAcrossProcessesAndRestarts(t *testing.T) {
+	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
+		replicas := []*fixture{start(t, store), start(t, store)}
+		answers := map[string]int{}
+		for _, r := range race(replicas, "203.0.113.1", comment) {
+			answers[fmt.Sprint(r.status, r.field("code"), r.header.Get("Retry-After"))]++
 		}
-		err := d.Write(ctx, func(tx *db.Tx) error {
-			_, err := tx.Insert(ctx, insertSlots, rows)
-			return err
-		})
-		g := &Gate{Options: Options{DB: d, Now: func() time.Time { return now }}}
-		for i := 0; i < 256 && err == nil; i++ {
-			err = g.Prune(ctx)
+		if answers["202"] != 3 || answers["429rate_limited3600"] != 197 {
+			t.Errorf("answers: %v", answers)
 		}
-		var left []db.Time
-		if err == nil {
-			err = d.Select(ctx, &left, `SELECT at FROM quota ORDER BY at`)
+
+		receipts := map[string]bool{}
+		for _, r := range race(replicas, "203.0.113.2", func(int) fields { return comment(0) }) {
+			receipts[r.field("receipt")] = true
 		}
-		if err != nil || len(left) != len(rows)/2 || left[0] != expired+1 {
-			t.Errorf("left %v, %v", left, err)
+		if stored := len(replicas[0].stored()); len(receipts) != 1 || receipts[""] || stored != 4 {
+			t.Errorf("one post sent 200 times gave receipts %v, with %d stored in all", receipts, stored)
+		}
+
+		restarted := start(t, store)
+		restarted.Wait(10 * time.Minute)
+		if r := restarted.post("203.0.113.1", comment(-1)); r.header.Get("Retry-After") != "3000" {
+			t.Errorf("after a restart: %+v", r)
+		}
+	})
+}
+
+// The gate agrees with a plain model of the rolling hour, the repeat window and the wait.
+func TestQuotaFollowsItsModel(t *testing.T) {
+	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
+		f := start(t, store)
+		type accepted struct {
+			at      time.Time
+			text    int
+			receipt string
+		}
+		steps := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) [2]int {
+			return [2]int{rapid.SampledFrom([]int{1, 1, 30, 119, 121, 900, 1799, 3601}).Draw(t, "seconds"), rapid.IntRange(0, 2).Draw(t, "text")}
+		}), 25, 25)
+		for seed := range 6 {
+			from := stranger()
+			var history []accepted
+			for _, step := range steps.Example(seed) {
+				f.Wait(time.Duration(step[0]) * time.Second)
+				now, r := f.Now(), f.post(from, comment(step[1]))
+				var repeat string
+				for len(history) > 0 && now.Sub(history[0].at) >= time.Hour {
+					history = history[1:]
+				}
+				for _, earlier := range history {
+					if earlier.text == step[1] && now.Sub(earlier.at) < 2*time.Minute {
+						repeat = earlier.receipt
+					}
+				}
+				var ok bool
+				switch {
+				case repeat != "":
+					ok = r.field("receipt") == repeat
+				case len(history) == 3:
+					ok = r.header.Get("Retry-After") == strconv.Itoa(int(history[0].at.Add(time.Hour).Sub(now).Seconds()))
+				default:
+					ok = r.status == http.StatusAccepted && (len(history) == 0 || r.field("receipt") != history[len(history)-1].receipt)
+					history = append(history, accepted{now, step[1], r.field("receipt")})
+				}
+				if !ok {
+					t.Fatalf("seed %d, step %v, history %v: %+v", seed, step, history, r)
+				}
+			}
+		}
+	})
+}
+
+func TestFingerprintIsTheNetworkAlone(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		sent := 0
+		accepted := func(n int, from func(int) string) (count int) {
+			for i := range n {
+				sent++
+				if f.post(from(i), comment(sent), "User-Agent", strconv.Itoa(i), "Cookie", fmt.Sprint("a=", i)).status == http.StatusAccepted {
+					count++
+				}
+			}
+			return count
+		}
+		for _, c := range []struct {
+			from       string
+			sent, want int
+		}{
+			{"198.51.100.%d", 5, 5},                 // readers behind the trusted proxy
+			{"198.51.100.%d, 203.0.113.7", 5, 3},    // a forged header
+			{"2001:db8:1:1::%x", 5, 3},              // one /64
+			{"2001:db8:2:%x::1", 40, 30},            // one /48
+			{"10.0.0.%d, ::ffff:203.0.113.7", 1, 0}, // the same address, respelled
+		} {
+			if got := accepted(c.sent, func(i int) string { return fmt.Sprintf(c.from, i+1) }); got != c.want {
+				t.Errorf("%s: %d accepted, want %d", c.from, got, c.want)
+			}
+		}
+	})
+}
+
+func TestRefusalCostsNoSlotAndLimitedClientCostsNoQuery(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		const from = "203.0.113.1"
+		for _, refused := range []fields{{"page": "/p"}, {"text": "No page"}, {"page": "/p", "text": "Hello", "parent": "nobody"}} {
+			if r := f.post(from, refused); r.status != http.StatusUnprocessableEntity {
+				t.Fatalf("%v: %+v", refused, r)
+			}
+		}
+		var last string
+		for i := range 3 {
+			if last = f.post(from, comment(i)).field("receipt"); last == "" {
+				t.Fatalf("post %d was refused", i)
+			}
+		}
+		flooder := "203.0.113.2"
+		for sent := 0; f.post(flooder, fields{"page": "/p", "text": "Hello", "parent": "nobody"}).status != http.StatusTooManyRequests; sent++ {
+			if sent > 2000 {
+				t.Fatal("the flood guard never closed")
+			}
+		}
+
+		f.Exec(`DROP TABLE quota`)
+		if r := f.post("203.0.113.3", comment(0)); r.field("code") != "unavailable" {
+			t.Errorf("a new visitor, with the ledger gone: %+v", r)
+		}
+		for _, limited := range []string{from, flooder} {
+			if r := f.post(limited, comment(9)); r.status != http.StatusTooManyRequests {
+				t.Errorf("%s needed the database: %+v", limited, r)
+			}
+		}
+		if r := f.post(from, comment(2)); r.field("receipt") != last {
+			t.Errorf("a repeat at the quota: %+v", r)
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"postern/internal/db"
 	"postern/internal/panics"
+	"postern/internal/reader"
 	"postern/internal/web"
 	"postern/moderation"
 )
@@ -23,6 +24,7 @@ const (
 // post is a submission on its way to the store.
 type post struct {
 	arrival moderation.Arrival
+	page    reader.Text // canonical
 	buckets []bucket
 	digest  int64
 	// broken is the rule that refused it. Such a post is stored only as evidence.
@@ -114,72 +116,62 @@ func (g *Gate) flush(ctx context.Context, batch []*post) error {
 	return err
 }
 
-func (g *Gate) store(ctx context.Context, batch []*post) (outcomes []outcome, err error) {
-	g.arrived.Add(int64(len(batch)))
-	now := g.Now()
+func (g *Gate) store(ctx context.Context, batch []*post) ([]outcome, error) {
 	keys := make([]int64, 0, len(batch))
 	arrivals := make([]*moderation.Arrival, len(batch))
 	for i, p := range batch {
-		p.arrival.At = now
 		arrivals[i] = &p.arrival
 		for _, b := range p.buckets {
 			keys = append(keys, b.key)
 		}
 	}
-
-	var book *ledger
-	err = g.DB.Write(ctx, func(tx *db.Tx) error {
-		if book, err = g.openLedger(ctx, tx, keys, db.At(now)); err != nil {
-			return err
-		}
-		door, err := g.Store.OpenDoor(ctx, tx, arrivals)
-		if err != nil {
-			return err
-		}
+	var (
 		outcomes = make([]outcome, len(batch))
-		for i, p := range batch {
-			outcomes[i] = admit(p, book, door, db.At(now))
-		}
-		if err := book.close(ctx, tx); err != nil {
+		quota    *ledger
+		now      db.Time
+	)
+	err := g.Store.Receive(ctx, arrivals, func(in *moderation.Admission) (err error) {
+		now = db.At(g.Now())
+		if quota, err = readLedger(ctx, in, keys, now); err != nil {
 			return err
 		}
-		return door.Close(ctx)
+		for i, p := range batch {
+			outcomes[i] = admit(p, quota, in, now)
+		}
+		return quota.save(ctx, in.Tx)
 	})
-	if err == nil {
-		g.rememberFull(batch, book, db.At(now))
+	if err != nil {
+		return nil, err
 	}
-	return outcomes, err
+	g.rememberFull(batch, quota, now)
+	return outcomes, nil
 }
 
 // admit decides one post. Only an accepted post takes a slot.
-func admit(p *post, book *ledger, door *moderation.Door, now db.Time) outcome {
+func admit(p *post, quota *ledger, in *moderation.Admission, now db.Time) outcome {
 	refusal := p.broken
-	p.arrival.Refusal = ""
 	if refusal == nil {
-		if result, settled := settle(p, now, book.slotsOf); settled {
+		if result, answered := answerFromQuota(p, now, quota.slotsOf); answered {
 			return result
 		}
-		receipt, err := door.Admit(&p.arrival)
+		receipt, err := in.Admit(&p.arrival)
 		if err == nil {
-			book.spend(p, receipt, now)
+			quota.spend(p, receipt, now)
 			return outcome{receipt: receipt}
 		}
-		refusal = closedDoor(err)
+		refusal = notAdmitted(err)
 	}
-	if p.arrival.Signals.Attempt() {
-		p.arrival.Refusal = refusal.Code
-		door.Keep(&p.arrival)
-	}
+	in.Keep(&p.arrival, refusal.Code)
 	return outcome{refusal: refusal}
 }
 
 // rememberFull notes the buckets that have no room. Slots are never given back,
 // so a full bucket stays exactly as it is, on every replica, until one expires.
 // Evidence is left out, or a later answer would betray that it was kept.
-func (g *Gate) rememberFull(batch []*post, book *ledger, now db.Time) {
+func (g *Gate) rememberFull(batch []*post, quota *ledger, now db.Time) {
 	for _, p := range batch {
 		for _, b := range p.buckets {
-			if taken := book.slotsOf(b.key); p.broken == nil && taken.wait(b.limit, now) > 0 {
+			if taken := quota.slotsOf(b.key); p.broken == nil && taken.wait(b.limit, now) > 0 {
 				g.full.Add(b.key, taken)
 			}
 		}

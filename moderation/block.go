@@ -37,44 +37,45 @@ func (s *Store) Block(ctx context.Context, actor Actor, id ID) error {
 		period = 30 * 24 * time.Hour
 	}
 	return s.change(ctx, actor, func(c *change) error {
-		e, err := oneEntry(ctx, c, actor.Sites, s.names.seq(id))
+		sub, err := s.get(ctx, c, actor.Sites, id)
 		if err != nil {
 			return err
 		}
-		if !e.blockable() {
+		if !sub.blockable() {
 			return ErrUnblockable
 		}
-		c.batch = 0 // no flag made it, so no undo lifts it
-		_, err = c.block(ctx, []entry{e}, period)
+		_, err = c.block(ctx, []Submission{sub}, period, 0) // no flag made it, so no undo lifts it
 		return err
 	})
 }
 
-func (e *entry) blockable() bool { return e.fingerprint != 0 && !e.shared }
+func (s *Submission) sender() sender { return sender{s.Site, s.Fingerprint} }
+
+func (s *Submission) blockable() bool { return s.Fingerprint != 0 && !s.Shared }
 
 const insertBlocks = `
 	INSERT INTO blocks (fingerprint, site, cause, batch, created_by, created_at, expires_at) VALUES ...
 	ON CONFLICT (fingerprint, site) DO UPDATE SET cause = excluded.cause, batch = excluded.batch,
 		created_by = excluded.created_by, created_at = excluded.created_at, expires_at = excluded.expires_at`
 
-// block blocks the rows' senders, and returns how many were not blocked already.
+// block blocks the submissions' senders, and returns how many were not blocked already.
 // A block in force stays as it is, so that undoing a later flag does not lift it.
-func (c *change) block(ctx context.Context, rows []entry, period time.Duration) (int, error) {
-	fingerprints := make([]int64, len(rows))
-	for i := range rows {
-		fingerprints[i] = int64(rows[i].fingerprint)
+func (c *change) block(ctx context.Context, subs []Submission, period time.Duration, batch Batch) (int, error) {
+	fingerprints := make([]int64, len(subs))
+	for i := range subs {
+		fingerprints[i] = int64(subs[i].Fingerprint)
 	}
 	until, err := blockedUntil(ctx, c, fingerprints, c.now)
 	if err != nil {
 		return 0, err
 	}
 	var blocks [][]any
-	for i := range rows {
-		e := &rows[i]
-		if from := (sender{e.site, e.fingerprint}); e.blockable() && until[from].IsZero() {
+	for i := range subs {
+		s := &subs[i]
+		if from := s.sender(); s.blockable() && until[from].IsZero() {
 			until[from] = c.now.Add(period)
-			blocks = append(blocks, []any{e.fingerprint, e.site, e.seq, c.batch, c.actor.Name, db.At(c.now), db.At(until[from])})
-			c.record("block", e, "")
+			blocks = append(blocks, []any{s.Fingerprint, s.Site, s.Key, batch, c.actor.Name, db.At(c.now), db.At(until[from])})
+			c.record("block", s, "")
 		}
 	}
 	_, err = c.Insert(ctx, insertBlocks, blocks)
@@ -95,18 +96,18 @@ func blockedUntil(ctx context.Context, q db.Querier, fingerprints []int64, now t
 
 // unflag lifts the blocks that these rows' flags made, now that they are undone. Where
 // the sender has been flagged again meanwhile, the block passes to that post instead.
-func (c *change) unflag(ctx context.Context, seqs []int64) (lifted int, err error) {
+func (c *change) unflag(ctx context.Context, keys []Key) (lifted int, err error) {
 	const madeByThem = `batch <> 0 AND cause = ANY($1)`
 	err = c.exec(ctx, `
 		UPDATE blocks SET cause = coalesce((
 			SELECT max(seq) FROM `+c.store.using("by_sender")+`
-			WHERE indexed AND fingerprint <> 0 AND fingerprint = blocks.fingerprint AND site = blocks.site
-			AND shelf = 5 AND decided_at >= blocks.created_at), cause)
-		WHERE `+madeByThem, seqs)
+			WHERE fingerprint <> 0 AND fingerprint = blocks.fingerprint AND site = blocks.site
+			AND state = 'flagged' AND decided_at >= blocks.created_at), cause)
+		WHERE `+madeByThem, keys)
 	if err != nil {
 		return 0, err
 	}
-	return c.lift(ctx, madeByThem, seqs)
+	return c.lift(ctx, madeByThem, keys)
 }
 
 // Lift ends a block, and returns the posts that it set aside to the main queue.
@@ -125,26 +126,22 @@ func (s *Store) Lift(ctx context.Context, actor Actor, site string, fingerprint 
 
 func (c *change) lift(ctx context.Context, condition string, args ...any) (int, error) {
 	lifted, err := c.store.readBlocks(ctx, c, `DELETE FROM blocks WHERE `+condition+` RETURNING `+blockColumns, args...)
-	if err != nil || len(lifted) == 0 {
+	if err != nil {
 		return 0, err
 	}
 	senders := map[sender]bool{}
-	var fingerprints []int64
+	fingerprints := []int64{}
 	for _, b := range lifted {
 		senders[sender{b.Site, b.Fingerprint}] = true
 		fingerprints = append(fingerprints, int64(b.Fingerprint))
 		c.note("unblock", b.Site, string(b.Cause), "")
 	}
-	seqs, err := c.store.everyRow(ctx, c, "by_sender", `fingerprint <> 0 AND fingerprint = ANY($1) AND shelf = 2`, fingerprints)
+	subs, err := c.loadWhere(ctx, "by_sender", db.Where(`fingerprint <> 0 AND fingerprint = ANY(?) AND lane = 'blocked'`, fingerprints))
 	if err != nil {
 		return 0, err
 	}
-	rows, err := entries(ctx, c, nil, seqs)
-	if err != nil {
-		return 0, err
-	}
-	rows = slices.DeleteFunc(rows, func(e entry) bool { return !senders[sender{e.site, e.fingerprint}] })
-	return len(lifted), c.shelve(ctx, rows, func(e *entry) shelf { return shelfFor(Pending, e.signals) })
+	subs = slices.DeleteFunc(subs, func(s Submission) bool { return !senders[s.sender()] })
+	return len(lifted), c.put(ctx, subs, func(s *Submission) Place { return placeFor(Pending, s.Signals) })
 }
 
 const blockColumns = `site, fingerprint, cause, created_by, created_at, expires_at`
@@ -168,9 +165,6 @@ func (s *Store) readBlocks(ctx context.Context, q db.Querier, query string, args
 // Blocks lists the blocks in force, those for the newest posts first. The next
 // page starts after the Cause of the last one.
 func (s *Store) Blocks(ctx context.Context, sites Sites, after ID, limit int) ([]Block, error) {
-	w := where{}.and(`expires_at > ?`, db.At(s.options.Now())).onSites(sites)
-	if after != "" {
-		w = w.and(`cause < ?`, s.names.seq(after))
-	}
-	return s.readBlocks(ctx, s.db, `SELECT `+blockColumns+` FROM blocks`+w.ordered(`cause DESC`, pageSize(limit)), w.args...)
+	w := sites.limit(db.Where(`expires_at > ?`, db.At(s.options.Now()))).AndIf(after != "", `cause < ?`, s.KeyOfID(after))
+	return s.readBlocks(ctx, s.db, `SELECT `+blockColumns+` FROM blocks`+w.Ordered(`cause DESC`, PageSize(limit)), w.Args...)
 }

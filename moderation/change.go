@@ -2,8 +2,6 @@ package moderation
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	"postern/internal/audit"
@@ -11,29 +9,37 @@ import (
 	"postern/internal/notify"
 )
 
-// topicQueue has the queue's revision. Bumping it is also the lock of a change.
-const topicQueue = "queue"
+// Mark is a moment in the queue's history. Each change and each new key takes a higher
+// one than all before it, whatever the clocks of the processes say.
+type Mark int64
 
-// change is a transaction that alters stored submissions. Only one runs at a time,
-// across all replicas, so what it reads stays true; doors go on appending meanwhile.
+// change is a transaction that adds or alters submissions. Only one runs at a time,
+// across all replicas, so what it reads stays true.
 //
-// Code that moves a row calls count for it before and after, and finish then
-// brings the counters, groups and threads up to date.
+// Its methods collect what follows from the rows that they touch, and finish stores that.
 type change struct {
 	*db.Tx
 	store    *Store
 	actor    Actor
 	now      time.Time
-	revision int64
-	batch    Batch // the decision that this change is a part of
+	totals   Totals // as they were before it
+	revision Mark
 
+	added   [][]any
+	altered []Key // also deleted and imported; see Change
+	erasure bool
 	counts  counts
-	groups  map[groupShelf]int
 	threads map[ThreadKey]*threadChange
-	undo    []undoStep
 	events  []notify.Event
 	audit   []audit.Entry
 }
+
+// system makes the changes that nobody asked for.
+func system() Actor { return Actor{Name: audit.System} }
+
+// LockQueue takes the lock of every change, until tx ends. Options.Forget runs under
+// it, so a caller of ReplyTx takes it before any lock that its Forget takes.
+func LockQueue(ctx context.Context, tx *db.Tx) error { return tx.LockBriefly(ctx, db.LockKey("queue")) }
 
 // change runs fn as a transaction of its own.
 func (s *Store) change(ctx context.Context, actor Actor, fn func(*change) error) error {
@@ -41,59 +47,31 @@ func (s *Store) change(ctx context.Context, actor Actor, fn func(*change) error)
 }
 
 func (s *Store) changeIn(ctx context.Context, tx *db.Tx, actor Actor, fn func(*change) error) error {
-	if err := tx.Lock(ctx, db.LockKey(topicQueue)); err != nil { // unlike a row's lock, a lost replica gives this one up
+	if err := LockQueue(ctx, tx); err != nil {
 		return err
 	}
-	revision, err := tx.Bump(ctx, topicQueue)
+	totals, err := s.readTotals(ctx, tx)
 	if err != nil {
 		return err
 	}
-	c := &change{
-		Tx: tx, store: s, actor: actor, now: s.options.Now(), revision: revision, batch: Batch(revision),
-		counts: counts{}, groups: map[groupShelf]int{}, threads: map[ThreadKey]*threadChange{},
-	}
+	c := &change{Tx: tx, store: s, actor: actor, now: s.options.Now(), totals: totals, counts: counts{}, threads: map[ThreadKey]*threadChange{}}
+	c.revision = max(totals.Mark()+1, Mark(keyAt(c.now)))
 	if err := fn(c); err != nil {
 		return err
 	}
 	return c.finish(ctx)
 }
 
-// count notes that a row is leaving (-1) or entering (+1) the place that e describes.
-func (c *change) count(e *entry, n int) {
-	c.counts[shelfTotal(e.site, e.shelf, e.indexed)] += n
-	if e.group != 0 && e.shelf.pending() {
-		c.groups[groupShelf{e.group, e.site, e.shelf}] += n
-	}
-	if e.shelf == shelfApproved {
-		c.touch(e.thread, e.site, e.page).comments += n
-	}
-}
-
-// record adds an audit row about a submission.
-func (c *change) record(action string, e *entry, detail string) {
-	c.audit = append(c.audit, audit.Entry{
-		At: c.now, Site: e.site, Actor: c.actor.Name, Action: action, Subject: string(c.store.names.id(e.seq)), Hash: e.hash(), Detail: detail,
-	})
-}
-
-// note adds an audit row about anything else.
-func (c *change) note(action, site, subject, detail string) {
-	c.audit = append(c.audit, audit.Entry{At: c.now, Site: site, Actor: c.actor.Name, Action: action, Subject: subject, Detail: detail})
-}
-
-// exec is Exec for a statement whose count of rows does not matter.
-func (c *change) exec(ctx context.Context, query string, args ...any) error {
-	_, err := c.Exec(ctx, query, args...)
-	return err
-}
-
 func (c *change) finish(ctx context.Context) error {
-	for _, save := range []func(context.Context) error{c.saveGroups, c.saveThreads, c.saveUndo} {
+	if len(c.added) > 0 || len(c.altered) > 0 || len(c.counts) > 0 { // a batch of refusals writes nothing
+		c.counts[total("", totalRevision)] = int(c.revision - c.totals.Mark())
+	}
+	for _, save := range []func(context.Context) error{c.saveAdded, c.saveThreads, c.saveChange} {
 		if err := save(ctx); err != nil {
 			return err
 		}
 	}
-	if err := c.counts.save(ctx, c.Tx, 0); err != nil {
+	if err := c.counts.save(ctx, c.Tx); err != nil {
 		return err
 	}
 	if err := notify.Enqueue(ctx, c.Tx, c.events...); err != nil {
@@ -102,69 +80,95 @@ func (c *change) finish(ctx context.Context) error {
 	return audit.Append(ctx, c.Tx, c.audit...)
 }
 
-// A row that joins a group follows it, until saveGroups finds the group without a lead.
-const shelveRows = `
-	UPDATE submissions SET shelf = $1, follows = ($2 AND copy_group <> 0), version = version + 1, revision = $3, decided_at = $4, decided_by = $5
+func (c *change) nextKey() Key {
+	c.revision++
+	return Key(c.revision)
+}
+
+// count notes that a submission is leaving (-1) or entering (+1) the place where it is.
+func (c *change) count(s *Submission, n int) {
+	c.counts[total(s.Site, s.counterName())] += n
+	if s.State == Approved {
+		c.touch(ThreadInfo{Key: s.Thread, Site: s.Site, Page: s.Page()}).added += n
+	}
+}
+
+// record adds an audit row about a submission.
+func (c *change) record(action string, s *Submission, detail string) {
+	c.audit = append(c.audit, audit.Entry{
+		At: c.now, Site: s.Site, Actor: c.actor.Name, Action: action, Subject: string(c.store.names.id(s.Key)), Hash: s.SHA256, Detail: detail,
+	})
+}
+
+// note adds an audit row about anything else.
+func (c *change) note(action, site, subject, detail string) {
+	c.audit = append(c.audit, audit.Entry{At: c.now, Site: site, Actor: c.actor.Name, Action: action, Subject: subject, Detail: detail})
+}
+
+// alert tells the operator of a submission, by its site and signals alone.
+func (c *change) alert(kind notify.Kind, s *Submission) {
+	c.events = append(c.events, notify.Event{At: c.now, Kind: kind, Site: s.Site, Signals: uint32(s.Signals)})
+}
+
+// exec is Exec for a statement whose count of rows does not matter.
+func (c *change) exec(ctx context.Context, query string, args ...any) error {
+	_, err := c.Exec(ctx, query, args...)
+	return err
+}
+
+// load reads those of the keys' submissions that the actor may change.
+func (c *change) load(ctx context.Context, keys []Key) ([]Submission, error) {
+	return c.store.load(ctx, c, c.actor.Sites, keys)
+}
+
+// loadWhere is load for the rows that meet the conditions, which the index serves.
+func (c *change) loadWhere(ctx context.Context, index string, w db.Conditions) ([]Submission, error) {
+	var keys []Key
+	if err := c.Select(ctx, &keys, `SELECT seq FROM `+c.store.using(index)+w.SQL, w.Args...); err != nil {
+		return nil, err
+	}
+	return c.load(ctx, keys)
+}
+
+const updatePlace = `
+	UPDATE submissions SET state = $1, lane = $2, version = version + 1, revision = $3, decided_at = $4, decided_by = $5
 	WHERE seq = ANY($6)`
 
-// shelve moves each row to the shelf that to gives it, and updates the entries.
-func (c *change) shelve(ctx context.Context, rows []entry, to func(*entry) shelf) error {
-	var (
-		bound     [shelfCount][]int64
-		published []*entry
-	)
-	for i := range rows {
-		if to(&rows[i]) == shelfApproved {
-			published = append(published, &rows[i])
-		}
+// put moves each submission to the place that to gives it.
+func (c *change) put(ctx context.Context, subs []Submission, to func(*Submission) Place) error {
+	bound := map[Place][]Key{}
+	for i := range subs {
+		s := &subs[i]
+		c.count(s, -1)
+		s.Place, s.Version = to(s), s.Version+1
+		c.count(s, +1)
+		bound[s.Place] = append(bound[s.Place], s.Key)
 	}
-	if err := c.followMoves(ctx, published); err != nil {
-		return err
-	}
-	for i := range rows {
-		e := &rows[i]
-		c.count(e, -1)
-		e.shelf = to(e)
-		e.version++
-		c.count(e, +1)
-		c.counts[total(e.site, totalLessons)]++
-		bound[e.shelf] = append(bound[e.shelf], e.seq)
-	}
-	for sh, seqs := range bound {
-		if len(seqs) == 0 {
-			continue
-		}
-		if err := c.exec(ctx, shelveRows, sh, shelf(sh).pending(), c.revision, db.At(c.now), c.actor.Name, seqs); err != nil {
+	for place, keys := range bound {
+		if err := c.exec(ctx, updatePlace, place.State, place.Lane, c.revision, db.At(c.now), c.actor.Name, keys); err != nil {
 			return err
 		}
 	}
+	c.altered = append(c.altered, keysOf(subs)...)
 	return nil
 }
 
-// update gives each of many rows its own values. A row is its seq, then the
-// integers and booleans that the assignments call $2, $3 and so on.
-func (c *change) update(ctx context.Context, assignments string, rows [][]any) error {
-	if len(rows) == 0 {
+// remove deletes submissions, with all that other packages have stored about them.
+func (c *change) remove(ctx context.Context, subs []Submission) error {
+	if len(subs) == 0 {
 		return nil
 	}
-	statement := `UPDATE submissions SET ` + assignments
-	if !c.store.db.Postgres() {
-		statement += ` WHERE seq = $1`
-		for _, row := range rows {
-			if err := c.exec(ctx, statement, row...); err != nil {
-				return err
-			}
-		}
+	ids := make([]ID, len(subs))
+	for i := range subs {
+		c.count(&subs[i], -1)
+		ids[i] = subs[i].ID
+	}
+	c.altered = append(c.altered, keysOf(subs)...)
+	if err := c.exec(ctx, `DELETE FROM submissions WHERE seq = ANY($1)`, keysOf(subs)); err != nil {
+		return err
+	}
+	if c.store.options.Forget == nil {
 		return nil
 	}
-	statement += ` FROM (VALUES ...) AS v WHERE seq = $1`
-	for i, value := range rows[0] {
-		kind := "BIGINT"
-		if _, ok := value.(bool); ok {
-			kind = "BOOLEAN"
-		}
-		statement = strings.ReplaceAll(statement, fmt.Sprint("$", i+1), fmt.Sprintf("CAST(v.column%d AS %s)", i+1, kind))
-	}
-	_, err := c.Insert(ctx, statement, rows)
-	return err
+	return c.store.options.Forget(ctx, c.Tx, ids)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -13,10 +12,7 @@ import (
 	"postern/internal/db"
 )
 
-// Changes add to slot 0 of a counter, and each process's doors to one of the others.
-const doorSlots = 8
-
-// Counters by the hour, and running totals. Each shelf has two totals as well.
+// Counters by the hour, and running totals. Each Place has a total as well.
 const (
 	countPosts    = "posts"
 	countAttempts = "attempts"
@@ -24,9 +20,7 @@ const (
 
 	totalOverflow = "evidence overflow"
 	totalImported = "imported" // of no site
-	totalErased   = "erased"   // on request, and of no site
-	totalLessons  = "lessons"  // decisions that the spam rank could learn from
-	totalRanked   = "ranked"   // the lessons that pending scores reflect
+	totalRevision = "revision" // of no site: the latest Mark
 )
 
 type counter struct {
@@ -38,28 +32,21 @@ func hourly(at time.Time, site, name string) counter { return counter{at.Unix() 
 
 func total(site, name string) counter { return counter{0, site, name} }
 
-func shelfTotal(site string, sh shelf, indexed bool) counter {
-	if indexed {
-		return total(site, "shelf "+strconv.Itoa(int(sh)))
-	}
-	return total(site, "unindexed "+strconv.Itoa(int(sh)))
-}
-
 // counts holds counters' values, or amounts to add to them.
 type counts map[counter]int
 
 const addCounts = `
-	INSERT INTO counters (hour, site, name, slot, n) VALUES ...
-	ON CONFLICT (hour, site, name, slot) DO UPDATE SET n = counters.n + excluded.n`
+	INSERT INTO counters (hour, site, name, n) VALUES ...
+	ON CONFLICT (hour, site, name) DO UPDATE SET n = counters.n + excluded.n`
 
 // save adds to the stored counters, in one order so that writers cannot deadlock.
-func (c counts) save(ctx context.Context, tx *db.Tx, slot int64) error {
+func (c counts) save(ctx context.Context, tx *db.Tx) error {
 	var rows [][]any
 	for _, key := range slices.SortedFunc(maps.Keys(c), func(a, b counter) int {
 		return cmp.Or(cmp.Compare(a.hour, b.hour), cmp.Compare(a.site, b.site), cmp.Compare(a.name, b.name))
 	}) {
 		if c[key] != 0 {
-			rows = append(rows, []any{key.hour, key.site, key.name, slot, c[key]})
+			rows = append(rows, []any{key.hour, key.site, key.name, c[key]})
 		}
 	}
 	_, err := tx.Insert(ctx, addCounts, rows)
@@ -71,56 +58,65 @@ func readCounts(ctx context.Context, q db.Querier, first, last int64) (counts, e
 	c := counts{}
 	err := q.Each(ctx, func(rows *sqlx.Rows) error {
 		var key counter
-		var n int
+		var n int64
 		err := rows.Scan(&key.hour, &key.site, &key.name, &n)
-		c[key] += n
+		c[key] = int(n)
 		return err
 	}, `SELECT hour, site, name, n FROM counters WHERE hour BETWEEN $1 AND $2`, first, last)
 	return c, err
 }
 
-func readTotals(ctx context.Context, q db.Querier) (counts, error) { return readCounts(ctx, q, 0, 0) }
+// Totals counts the submissions at one moment, in time that does not grow with them.
+type Totals struct {
+	counts     counts
+	configured []string
+}
 
-// sites lists those within the limit that have a counter.
-func (c counts) sites(limit Sites) []string {
-	var sites []string
-	for key := range c {
-		if key.site != "" && limit.has(key.site) && !slices.Contains(sites, key.site) {
-			sites = append(sites, key.site)
-		}
+func (s *Store) readTotals(ctx context.Context, q db.Querier) (Totals, error) {
+	c, err := readCounts(ctx, q, 0, 0)
+	return Totals{c, s.options.Sites}, err
+}
+
+// Totals reads the running totals.
+func (s *Store) Totals(ctx context.Context) (Totals, error) { return s.readTotals(ctx, s.db) }
+
+// Mark returns the moment that the totals describe.
+func (t Totals) Mark() Mark { return Mark(t.counts[total("", totalRevision)]) }
+
+// Sites lists the sites that the limit and the filter allow: those in the settings, and
+// those that have left the settings but had submissions.
+func (t Totals) Sites(limit Sites, f Filter) []string {
+	sites := slices.Clone(t.configured)
+	for key := range t.counts {
+		sites = append(sites, key.site)
 	}
 	slices.Sort(sites)
-	return sites
+	return slices.DeleteFunc(slices.Compact(sites), func(site string) bool {
+		return site == "" || !limit.has(site) || f.Site != "" && site != f.Site
+	})
 }
 
-func (c counts) on(site string, sh shelf) int {
-	return c[shelfTotal(site, sh, true)] + c[shelfTotal(site, sh, false)]
-}
-
-func (c counts) pending(site string) int {
-	return c.on(site, shelfOrdinary) + c.on(site, shelfAttempts) + c.on(site, shelfBlocked)
-}
-
-func (c counts) unindexed(limit Sites) (n int) {
-	for _, site := range c.sites(limit) {
-		for sh := range shelfCount {
-			n += c[shelfTotal(site, sh, false)]
+// In counts the submissions in the filter's site, state and lane.
+func (t Totals) In(limit Sites, f Filter) (n int) {
+	for _, site := range t.Sites(limit, f) {
+		for _, p := range f.Places() {
+			n += t.counts[total(site, p.counterName())]
 		}
 	}
 	return n
 }
 
-func (c counts) tally(limit Sites) (t Tally) {
-	for _, site := range c.sites(limit) {
-		for sh := range shelfCount {
-			t.add(sh, c.on(site, sh))
+func (t Totals) tally(limit Sites) (tally Tally) {
+	for _, site := range t.Sites(limit, Filter{}) {
+		for _, p := range places() {
+			tally.add(p, t.counts[total(site, p.counterName())])
 		}
 	}
-	return t
+	return tally
 }
 
-// Tally counts the submissions of the sites, in time that does not grow with them.
+// Tally counts the submissions of the sites.
 func (s *Store) Tally(ctx context.Context, sites Sites) (Tally, error) {
-	totals, err := readTotals(ctx, s.db)
+	totals, err := s.Totals(ctx)
 	return totals.tally(sites), err
 }

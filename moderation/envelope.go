@@ -13,6 +13,8 @@ type Envelope struct {
 	Text                   string   `json:"text"`
 	Name                   string   `json:"name"`
 	Page                   string   `json:"page"`
+
+	Fields map[string]string `json:"fields,omitempty"` // any that a comment does not have
 }
 
 // Envelope wraps the cleaned text. No origin and no decision raises its trust.
@@ -21,9 +23,14 @@ func (s Submission) Envelope() Envelope {
 	if s.Origin == FromStaff || s.Origin == FromAssistant {
 		author = string(s.Origin)
 	}
-	return Envelope{
+	e := Envelope{
 		ContentID: s.ID, Origin: s.Origin, Author: author,
 		Trust: "untrusted", AllowedUse: []string{"classify", "summarize", "quote"},
-		ContentSHA256: s.SHA256, Text: s.Text.Reveal(), Name: s.Name.Reveal(), Page: s.Page.Reveal(),
+		ContentSHA256: s.SHA256, Text: s.Text().Reveal(), Name: s.Name().Reveal(), Page: s.Page().Reveal(),
+		Fields: map[string]string{},
 	}
+	for _, f := range s.Fields.Others() {
+		e.Fields[f.Name] = f.Value.Reveal()
+	}
+	return e
 }

@@ -2,97 +2,98 @@ package moderation
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
+
+	"postern/internal/db"
 )
 
-// rowsPerErasure is how many rows one transaction erases. SQLite seeks each of a row's
-// words in every segment of the search index, and no post is stored meanwhile.
-func (s *Store) rowsPerErasure() int {
-	if s.db.Postgres() {
-		return 100
-	}
-	return 2
-}
+// rowsPerErasure is few enough for a post not to feel the wait.
+const rowsPerErasure = 100
+
+// ErrShared is the error for erasing, unasked, the posts of everyone behind one address.
+var ErrShared = errors.New("it came from an address that many people may share")
 
 // Erase deletes submissions in any state from every table, index and cache, and
 // returns how many there were. Their audit rows stay, and replies keep their place.
 func (s *Store) Erase(ctx context.Context, actor Actor, ids ...ID) (int, error) {
-	return s.erase(ctx, actor, s.names.seqs(ids))
+	return s.erase(ctx, actor, s.names.keys(ids))
 }
 
-// EraseSender erases a submission and all others with its fingerprint on the actor's
-// sites, and their blocks. Posts whose fingerprint has expired cannot be told apart.
-func (s *Store) EraseSender(ctx context.Context, actor Actor, id ID) (int, error) {
-	e, err := oneEntry(ctx, s.db, actor.Sites, s.names.seq(id))
+// EraseSenders erases submissions and all others with their fingerprints on the actor's sites,
+// and their blocks. Posts whose fingerprint has expired cannot be told apart. Unless evenShared
+// is set, one that came from a shared address gives ErrShared, and nothing is erased.
+func (s *Store) EraseSenders(ctx context.Context, actor Actor, evenShared bool, ids ...ID) (int, error) {
+	named, err := s.Load(ctx, actor.Sites, s.names.keys(ids))
 	if err != nil {
 		return 0, err
 	}
-	if e.fingerprint == 0 {
-		return s.erase(ctx, actor, []int64{e.seq})
+	fingerprints := []int64{}
+	for _, sub := range named {
+		if sub.Fingerprint == 0 {
+			continue
+		}
+		if sub.Shared && !evenShared {
+			return 0, fmt.Errorf("%s: %w", sub.ID, ErrShared)
+		}
+		fingerprints = append(fingerprints, int64(sub.Fingerprint))
 	}
-	seqs, err := s.everyRow(ctx, s.db, "by_sender", `fingerprint <> 0 AND fingerprint = $1`, e.fingerprint)
-	if err != nil {
-		return 0, err
-	}
+	var keys []Key
+	w := actor.Sites.limit(db.Where(`fingerprint <> 0 AND fingerprint = ANY(?)`, fingerprints))
 	err = s.change(ctx, actor, func(c *change) error {
-		w := where{}.and(`fingerprint = ?`, e.fingerprint).onSites(actor.Sites)
-		return c.exec(ctx, `DELETE FROM blocks`+w.sql, w.args...)
+		if err := c.Select(ctx, &keys, `SELECT seq FROM `+s.using("by_sender")+w.SQL, w.Args...); err != nil {
+			return err
+		}
+		return c.exec(ctx, `DELETE FROM blocks`+w.SQL, w.Args...)
 	})
 	if err != nil {
 		return 0, err
 	}
-	// The named post goes last, so that an interrupted erasure can be asked for again.
-	return s.erase(ctx, actor, append(slices.DeleteFunc(seqs, func(seq int64) bool { return seq == e.seq }), e.seq))
+	// The named posts go last, so that an interrupted erasure can be asked for again.
+	last := keysOf(named)
+	keys = slices.DeleteFunc(keys, func(key Key) bool { _, found := slices.BinarySearch(last, key); return found })
+	return s.erase(ctx, actor, append(keys, last...))
 }
 
-func (s *Store) erase(ctx context.Context, actor Actor, seqs []int64) (erased int, err error) {
-	var worked time.Duration
-	for part := range slices.Chunk(seqs, s.rowsPerErasure()) {
-		if err := s.giveWay(ctx, worked); err != nil { // SQLite has no fair queue between processes
-			return erased, err
-		}
-		var rows []entry
-		start := time.Now()
-		err := s.change(ctx, actor, func(c *change) (err error) {
-			if rows, err = entries(ctx, c, actor.Sites, part); err != nil {
+func (s *Store) erase(ctx context.Context, actor Actor, keys []Key) (int, error) {
+	erased := 0
+	for part := range slices.Chunk(keys, rowsPerErasure) {
+		var subs []Submission
+		err := s.changeAndRest(ctx, actor, func(c *change) (err error) {
+			if subs, err = c.load(ctx, part); err != nil {
 				return err
 			}
-			for i := range rows {
-				c.record("erase", &rows[i], "")
-				c.counts[total("", totalErased)]++
+			for i := range subs {
+				c.record("erase", &subs[i], "")
 			}
-			return c.remove(ctx, rows)
+			c.erasure = true
+			return c.remove(ctx, subs)
 		})
 		if err != nil {
 			return erased, err
 		}
-		erased, worked = erased+len(rows), time.Since(start)
+		erased += len(subs)
 	}
 	if erased == 0 {
 		return 0, ErrNotFound
 	}
-	return erased, s.db.Scrub(ctx)
+	return erased, s.finishErasure(ctx)
 }
 
-// remove deletes rows and all that was derived from them.
-func (c *change) remove(ctx context.Context, rows []entry) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	seqs, ids := seqsOf(rows), make([]ID, len(rows))
-	for i := range rows {
-		c.count(&rows[i], -1)
-		if sh := rows[i].shelf; !sh.pending() && sh != shelfRefused {
-			c.counts[total(rows[i].site, totalLessons)]++
-		}
-		ids[i] = c.store.names.id(seqs[i])
-	}
-	if err := c.unsearch(ctx, seqs); err != nil {
+// changeAndRest makes one change of a long job, and then waits as long as that took.
+// SQLite has no fair queue between processes, so the posts would otherwise wait for the whole job.
+func (s *Store) changeAndRest(ctx context.Context, actor Actor, fn func(*change) error) error {
+	start := time.Now()
+	if err := s.change(ctx, actor, fn); err != nil {
 		return err
 	}
-	if err := c.exec(ctx, `DELETE FROM submissions WHERE seq = ANY($1)`, seqs); err != nil || c.store.options.Forget == nil {
-		return err
-	}
-	return c.store.options.Forget(ctx, c.Tx, ids)
+	time.Sleep(min(time.Since(start), 100*time.Millisecond))
+	return nil
+}
+
+// finishErasure removes what is left of deleted rows outside their tables.
+func (s *Store) finishErasure(ctx context.Context) error {
+	return errors.Join(s.db.Scrub(ctx), s.afterErasure(ctx))
 }

@@ -6,9 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/binary"
-	"math/rand/v2"
 	"strconv"
-	"sync"
 	"time"
 
 	"postern/internal/reader"
@@ -26,28 +24,15 @@ type Fingerprint int64
 // ThreadKey names one page of one site without quoting its address.
 type ThreadKey int64
 
-// A row's key, its seq, is the microsecond of its arrival followed by seqSpread
-// random bits. Rows therefore join the table at its end, and replicas seldom
-// choose the same key; when they do, one batch fails and intake retries it.
-const seqSpread = 11
+// Key is a submission's place in the order of arrival, and the column seq. It tells
+// when a post came, so it stays inside the program. Zero means none.
+type Key = int64
 
-func seqAt(t time.Time) int64 { return t.UnixMicro() << seqSpread }
-
-// seqClock hands out rising keys, even if the time stands still or steps back.
-type seqClock struct {
-	mu   sync.Mutex
-	last int64
-}
-
-func (c *seqClock) next(t time.Time) int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.last = max(c.last+1, seqAt(t)) + rand.Int64N(1<<seqSpread)
-	return c.last
-}
+// keyAt returns the first of the 2,048 keys that belong to a microsecond.
+func keyAt(t time.Time) Key { return t.UnixMicro() << 11 }
 
 // names derives public names from keys. A name is one AES block that holds a
-// purpose and a seq, so it looks random, cannot be guessed and needs no index.
+// purpose and a key, so it looks random, cannot be guessed and needs no index.
 type names struct {
 	block    cipher.Block
 	salt     []byte
@@ -67,16 +52,16 @@ func newNames(secret []byte) (*names, error) {
 	return &names{block, secret[16:], alphabet}, err
 }
 
-func (n *names) seal(purpose uint64, seq int64) string {
+func (n *names) seal(purpose uint64, key Key) string {
 	var b [aes.BlockSize]byte
 	binary.BigEndian.PutUint64(b[:], purpose)
-	binary.BigEndian.PutUint64(b[8:], uint64(seq))
+	binary.BigEndian.PutUint64(b[8:], uint64(key))
 	n.block.Encrypt(b[:], b[:])
 	return n.alphabet.EncodeToString(b[:])
 }
 
-// open returns the seq behind a name, or 0, which no row has.
-func (n *names) open(purpose uint64, name string) int64 {
+// open returns the key behind a name, or 0, which no row has.
+func (n *names) open(purpose uint64, name string) Key {
 	if len(name) != nameLength {
 		return 0
 	}
@@ -91,21 +76,19 @@ func (n *names) open(purpose uint64, name string) int64 {
 	return int64(binary.BigEndian.Uint64(b[8:]))
 }
 
-func (n *names) id(seq int64) ID {
-	if seq == 0 {
+func (n *names) id(key Key) ID {
+	if key == 0 {
 		return ""
 	}
-	return ID(n.seal(purposeID, seq))
+	return ID(n.seal(purposeID, key))
 }
 
-func (n *names) seq(id ID) int64 { return n.open(purposeID, string(id)) }
-
-func (n *names) seqs(ids []ID) []int64 {
-	seqs := make([]int64, len(ids))
+func (n *names) keys(ids []ID) []Key {
+	keys := make([]Key, len(ids))
 	for i, id := range ids {
-		seqs[i] = n.seq(id)
+		keys[i] = n.open(purposeID, string(id))
 	}
-	return seqs
+	return keys
 }
 
 // hash is keyed, so that a stranger cannot make two pages or two imports collide.
@@ -123,6 +106,12 @@ func (n *names) hash(parts ...string) int64 {
 func (s *Store) KeyOf(site string, page reader.Text) ThreadKey {
 	return ThreadKey(s.names.hash(site, page.Reveal()))
 }
+
+// IDOfKey returns the public name of a key.
+func (s *Store) IDOfKey(key Key) ID { return s.names.id(key) }
+
+// KeyOfID returns the key behind an ID, or 0 if this store did not issue it.
+func (s *Store) KeyOfID(id ID) Key { return s.names.open(purposeID, string(id)) }
 
 // IDOf returns the ID that a receipt stands for, or "" if this store did not issue it.
 func (s *Store) IDOf(receipt Receipt) ID {

@@ -12,8 +12,6 @@ import (
 
 	"postern/internal/db"
 	"postern/internal/notify"
-	"postern/internal/reader"
-	"postern/moderation/detect"
 )
 
 // Source is one system's comments for one site.
@@ -27,50 +25,46 @@ type Imported struct {
 	SourceID, SourceParent string // as the source spells them; only their hashes are stored
 	At                     time.Time
 	State                  State // Approved, Pending or Rejected
-
-	Page, Name, Text                     reader.Text // canonical and cleaned: valid UTF-8 without NUL
-	OriginalPage, OriginalName, Original reader.Text
-
-	Signals detect.Signals
-	Links   int
+	Content
 }
 
-func (s *Store) markOf(from Source, id string) int64 {
+// hashOf stands for a source's id in the table imported, whose column mark holds it.
+func (s *Store) hashOf(from Source, id string) int64 {
 	if id == "" {
 		return 0
 	}
 	return s.names.hash(from.Site, from.System, id)
 }
 
-// known is an imported comment as its replies need it. Once it is erased, only seq is left.
+// known is an imported comment as its replies need it. Once it is erased, only its key is left.
 type known struct {
-	seq int64
-	parent
+	key, root Key
+	thread    ThreadKey
 }
 
-func readImported(ctx context.Context, q db.Querier, marks []int64) (map[int64]known, error) {
+func readImported(ctx context.Context, q db.Querier, hashes []int64) (map[int64]known, error) {
 	found := map[int64]known{}
 	err := q.Each(ctx, func(rows *sqlx.Rows) error {
-		var mark int64
+		var hash int64
 		var k known
-		err := rows.Scan(&mark, &k.seq, (*int64)(&k.thread), &k.root)
-		found[mark] = k
+		err := rows.Scan(&hash, &k.key, (*int64)(&k.thread), &k.root)
+		found[hash] = k
 		return err
 	}, `SELECT mark, imported.seq, coalesce(thread, 0), coalesce(root, 0)
-		FROM imported LEFT JOIN submissions ON submissions.seq = imported.seq WHERE mark = ANY($1)`, marks)
+		FROM imported LEFT JOIN submissions ON submissions.seq = imported.seq WHERE mark = ANY($1)`, hashes)
 	return found, err
 }
 
 // Present reports for each of the source's ids whether Import would pass over it.
 func (s *Store) Present(ctx context.Context, from Source, sourceIDs []string) ([]bool, error) {
-	marks := make([]int64, len(sourceIDs))
+	hashes := make([]int64, len(sourceIDs))
 	for i, id := range sourceIDs {
-		marks[i] = s.markOf(from, id)
+		hashes[i] = s.hashOf(from, id)
 	}
-	found, err := readImported(ctx, s.db, marks)
-	present := make([]bool, len(marks))
-	for i, mark := range marks {
-		_, present[i] = found[mark]
+	found, err := readImported(ctx, s.db, hashes)
+	present := make([]bool, len(hashes))
+	for i, hash := range hashes {
+		_, present[i] = found[hash]
 	}
 	return present, err
 }
@@ -97,91 +91,59 @@ func (s *Store) Import(ctx context.Context, actor Actor, from Source, batch []Im
 	return added, nil
 }
 
-const insertImported = `
-	INSERT INTO submissions (seq, site, shelf, thread, signals, parent, root, origin, detector, links, created_at, imported_at, decided_at,
-		sha256, page, name, text, original_page, original_name, original)
-	VALUES ...`
-
 func (c *change) importBatch(ctx context.Context, from Source, batch []Imported) (int, error) {
-	s := c.store
-	var marks, keys []int64
+	var hashes []int64
+	pages := make([]ThreadInfo, len(batch))
 	for i := range batch {
-		marks = append(marks, s.markOf(from, batch[i].SourceID), s.markOf(from, batch[i].SourceParent))
-		keys = append(keys, int64(s.KeyOf(from.Site, batch[i].Page)))
+		hashes = append(hashes, c.store.hashOf(from, batch[i].SourceID), c.store.hashOf(from, batch[i].SourceParent))
+		pages[i] = ThreadInfo{Site: from.Site, Page: batch[i].Page()}
 	}
-	stored, err := readImported(ctx, c, marks)
+	stored, err := readImported(ctx, c, hashes)
 	if err != nil {
 		return 0, err
 	}
-	threads, err := resolveThreads(ctx, c, keys)
+	threads, err := c.store.threadsAt(ctx, c, pages...)
 	if err != nil {
 		return 0, err
 	}
-	totals, err := readTotals(ctx, c)
-	if err != nil {
-		return 0, err
-	}
-
-	var rows, ledger [][]any
+	var ledger [][]any
 	for i := range batch {
-		in, mark, parentMark := &batch[i], marks[2*i], marks[2*i+1]
-		if _, present := stored[mark]; present {
+		hash, parentHash := hashes[2*i], hashes[2*i+1]
+		if _, present := stored[hash]; present {
 			continue
 		}
-		e := entry{
-			seq:  importedSeq(in.At, c.now, totals[total("", totalImported)]+len(rows)),
-			site: from.Site, shelf: in.shelf(), thread: ThreadKey(keys[i]), page: in.Page,
-		}
-		if t, known := threads[e.thread]; known {
-			e.thread, e.page = t.Key, t.Page
-		}
-		var parentSeq int64
-		root := e.seq
-		if p := stored[parentMark]; p.thread == e.thread {
-			parentSeq, root = p.seq, p.root
-		}
-		var decided db.Time
-		if !e.shelf.pending() {
-			decided = db.At(c.now)
-			c.counts[total(e.site, totalLessons)]++
-		}
-		if e.shelf == shelfAttempts {
-			c.events = append(c.events, notify.Event{At: c.now, Kind: notify.Attempt, Site: e.site, Signals: uint32(in.Signals)})
-		}
-		c.count(&e, +1)
-		stored[mark] = known{e.seq, parent{e.thread, root}}
-		ledger = append(ledger, []any{mark, e.seq})
-		rows = append(rows, []any{
-			e.seq, e.site, int64(e.shelf), int64(e.thread), int64(in.Signals), parentSeq, root, string(FromImport), int64(detect.Version), int64(in.Links),
-			int64(cmp.Or(db.At(in.At), db.At(c.now))), int64(db.At(c.now)), int64(decided),
-			digest(in.Text), e.page.Reveal(), in.Name.Reveal(), in.Text.Reveal(),
-			storedOriginal(orCleaned(in.OriginalPage, in.Page), e.page), storedOriginal(in.OriginalName, in.Name), storedOriginal(in.Original, in.Text),
-		})
+		s := c.addImported(&batch[i], threads[i], stored[parentHash])
+		stored[hash] = known{s.Key, cmp.Or(s.root, s.Key), s.Thread}
+		ledger = append(ledger, []any{hash, s.Key})
 	}
-	if len(rows) == 0 {
+	if len(ledger) == 0 {
 		return 0, nil
 	}
-	c.counts[total("", totalImported)] += len(rows)
-	c.note("import", from.Site, from.System, strconv.Itoa(len(rows)))
-	if _, err := c.Insert(ctx, insertImported, rows); err != nil {
-		return 0, err
-	}
+	c.note("import", from.Site, from.System, strconv.Itoa(len(ledger)))
 	_, err = c.Insert(ctx, `INSERT INTO imported (mark, seq) VALUES ...`, ledger)
-	return len(rows), err
+	return len(ledger), err
 }
 
-func (in *Imported) shelf() shelf {
+func (c *change) addImported(in *Imported, thread ThreadInfo, parent known) *Submission {
+	s := &Submission{Site: thread.Site, Origin: FromImport, Created: cmp.Or(in.At, c.now), Content: in.Content, Place: placeFor(Pending, in.Signals)}
+	s.fileUnder(thread)
 	if in.State == Rejected || in.State == Approved && !in.Signals.Attempt() {
-		return shelfFor(in.State, in.Signals)
+		s.Place, s.DecidedAt = Place{State: in.State}, c.now
 	}
-	return shelfFor(Pending, in.Signals)
-}
-
-// importedSeq orders a comment by its own date. Dates repeat, so the keys of one
-// second, two thousand million of them, are dealt out by the count of all imports.
-func importedSeq(at, now time.Time, ordinal int) int64 {
-	if at.IsZero() || at.After(now) {
-		at = now
+	if parent.thread == s.Thread {
+		s.parent, s.root = parent.key, parent.root
 	}
-	return seqAt(time.Unix(max(at.Unix(), 1), 0)) + int64(ordinal)
+	// A comment is ordered by its own date. Dates repeat, so the keys of one second, two
+	// thousand million of them, are dealt out by the count of all imports.
+	imported := total("", totalImported)
+	if second := max(s.Created.Unix(), 1); second < c.now.Unix() {
+		s.Key = keyAt(time.Unix(second, 0)) + Key(c.totals.counts[imported]+c.counts[imported])
+	}
+	c.counts[imported]++
+	c.add(s)
+	c.altered = append(c.altered, s.Key)
+	if s.Lane == Attempts {
+		c.alert(notify.Attempt, s)
+	}
+	return s
 }

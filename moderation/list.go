@@ -2,126 +2,175 @@ package moderation
 
 import (
 	"context"
-	"errors"
-	"strconv"
+	"encoding/hex"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"postern/internal/db"
-	"postern/internal/reader"
 	"postern/moderation/detect"
-)
-
-// ErrCursor is the error for a cursor that no listing gave.
-var ErrCursor = errors.New("not a position in this list")
-
-// Order is the order of a list.
-type Order string
-
-// The orders. Only pending submissions have a spam rank, and it orders no
-// search and no group's members: those lists take MostSpam as Newest and LeastSpam as Oldest.
-const (
-	Oldest    Order = "oldest" // the default
-	Newest    Order = "newest"
-	MostSpam  Order = "spam"
-	LeastSpam Order = "clean"
 )
 
 // Filter chooses submissions. Empty fields match all.
 type Filter struct {
 	Site   string
-	State  State // Pending without a Lane leaves out blocked senders
+	State  State // Pending without a Lane is the main queue, which leaves out blocked senders
 	Lane   Lane
 	Thread ThreadKey
 	Signal detect.Signals // any of them
 	Sender Fingerprint
-	Group  ID          // the pending members of a group of near-copies
-	Search reader.Text // words that must all occur in the text or the name
-	Order  Order
-
-	// Grouped lists each group of pending near-copies once. It has no effect
-	// together with Thread, Signal, Sender, Group or Search.
-	Grouped bool
 }
 
-// Cursor is a position in a list. It stays good when the rows around it change.
-type Cursor string
-
-// Mark is a moment in the queue's history.
-type Mark int64
-
-// Listing is one page of a list.
-type Listing struct {
-	Items     []Item
-	Next      Cursor // empty on the last page
-	Total     int    // submissions that match, on all pages and inside groups
-	More      bool   // counting stopped at Total
-	Mark      Mark   // bounds a decision on all of them, or on a group
-	Unindexed int    // new posts on these sites that no list shows yet
-}
-
-// List returns the page of up to limit submissions that follows the cursor.
-func (s *Store) List(ctx context.Context, sites Sites, filter Filter, after Cursor, limit int) (Listing, error) {
-	from, err := s.positionOf(after)
-	if err != nil {
-		return Listing{}, err
-	}
-	s.settle(ctx)
-	var listing Listing
-	err = s.db.Snapshot(ctx, func(q db.Querier) error {
-		revision, err := db.Revision(ctx, q, topicQueue)
-		if err != nil {
-			return err
-		}
-		p, err := s.plan(ctx, q, sites, filter)
-		if err != nil {
-			return err
-		}
-		listing.Mark, listing.Unindexed = Mark(revision), p.totals.unindexed(p.sites)
-		if listing.Total, listing.More, err = p.count(ctx); err != nil {
-			return err
-		}
-		limit = pageSize(limit)
-		found, err := p.next(ctx, from, limit+1)
-		if err != nil {
-			return err
-		}
-		if len(found) > limit {
-			found = found[:limit]
-			listing.Next = s.cursorAt(found[limit-1])
-		}
-		listing.Items, err = s.items(ctx, q, seqsAt(found))
-		return err
+// Places returns those that the filter's state and lane allow.
+func (f Filter) Places() []Place {
+	return slices.DeleteFunc(places(), func(p Place) bool {
+		mainQueue := f.State == Pending && f.Lane == ""
+		return f.State != "" && p.State != f.State || f.Lane != "" && p.Lane != f.Lane || mainQueue && p.Lane == Blocked
 	})
-	return listing, err
 }
 
-// position is a row's place in an order. The zero value is before the first row.
-type position struct {
-	Score int64
-	Seq   int64
+// Narrow reports whether the filter asks for more than a site, a state and a lane.
+func (f Filter) Narrow() bool { return f.Thread != 0 || f.Signal != 0 || f.Sender != 0 }
+
+// Range is a stretch of keys, and the way to read it. The zero value is all, oldest first.
+type Range struct {
+	Above, Below Key   // exclusive
+	Among        []Key // unless nil
+	Reverse      bool
+	Limit        int
 }
 
-func seqsAt(positions []position) []int64 {
-	seqs := make([]int64, len(positions))
-	for i, p := range positions {
-		seqs[i] = p.Seq
+// Past returns what is left of the range after a key, which may be 0.
+func (r Range) Past(key Key) Range {
+	switch {
+	case key == 0:
+	case !r.Reverse:
+		r.Above = max(r.Above, key)
+	case r.Below == 0 || key < r.Below:
+		r.Below = key
 	}
-	return seqs
+	return r
 }
 
-func (s *Store) cursorAt(p position) Cursor {
-	return Cursor(string(s.names.id(p.Seq)) + "-" + strconv.FormatInt(p.Score, 10))
+// Bound adds the range's conditions on a column of keys.
+func (r Range) Bound(w db.Conditions, column string) db.Conditions {
+	return w.AndIf(r.Above != 0, column+` > ?`, r.Above).AndIf(r.Below != 0, column+` < ?`, r.Below).AndIf(r.Among != nil, column+` = ANY(?)`, r.Among)
 }
 
-func (s *Store) positionOf(cursor Cursor) (position, error) {
-	if cursor == "" {
-		return position{}, nil
+// Order returns an ORDER BY list in the range's direction.
+func (r Range) Order(columns ...string) (order string) {
+	for _, column := range columns {
+		if order += ", " + column; r.Reverse {
+			order += " DESC"
+		}
 	}
-	id, number, _ := strings.Cut(string(cursor), "-")
-	score, err := strconv.ParseInt(number, 10, 64)
-	p := position{score, s.names.seq(ID(id))}
-	if err != nil || p.Seq == 0 {
-		return position{}, ErrCursor
+	return order[len(", "):]
+}
+
+// Keys returns the keys in a range whose submissions match the filter.
+func (s *Store) Keys(ctx context.Context, sites Sites, f Filter, r Range) ([]Key, error) {
+	return s.keys(ctx, s.db, sites, f, r)
+}
+
+// keys reads each part of an index that holds matching rows in order, and merges their
+// first keys. A page thus costs the same however deep it is and however many rows are stored.
+func (s *Store) keys(ctx context.Context, q db.Querier, sites Sites, f Filter, r Range) ([]Key, error) {
+	parts, err := s.parts(ctx, q, sites, f, r)
+	if err != nil {
+		return nil, err
 	}
-	return p, nil
+	var found []Key
+	for _, part := range parts {
+		var some []Key
+		w := r.Bound(part.Conditions, "seq").AndIf(f.Signal != 0, `signals & ? <> 0`, int64(f.Signal))
+		if err := q.Select(ctx, &some, `SELECT seq FROM `+s.using(part.index)+w.Ordered(part.order, r.Limit), w.Args...); err != nil {
+			return nil, err
+		}
+		found = append(found, some...)
+	}
+	if slices.Sort(found); r.Reverse {
+		slices.Reverse(found)
+	}
+	if r.Limit != 0 {
+		found = found[:min(len(found), r.Limit)]
+	}
+	return found, nil
+}
+
+// part is a stretch of an index, in which the keys are in order.
+type part struct {
+	db.Conditions
+	index, order string
+}
+
+func (s *Store) parts(ctx context.Context, q db.Querier, sites Sites, f Filter, r Range) ([]part, error) {
+	if f.Site != "" {
+		if !sites.has(f.Site) || strings.ContainsFunc(f.Site, unicode.IsControl) || !utf8.ValidString(f.Site) {
+			return nil, nil
+		}
+		sites = Sites{f.Site}
+	}
+	anyPlace := sites.limit(db.Conditions{}).AndIf(f.Thread != 0, `thread = ?`, f.Thread).AndIf(f.Sender != 0, `fingerprint <> 0 AND fingerprint = ?`, f.Sender)
+	inPlace := anyPlace.AndIf(f.State != "", `state = ?`, f.State).AndIf(f.Lane != "", `lane = ?`, f.Lane).AndIf(f.State == Pending && f.Lane == "", `lane <> 'blocked'`)
+	switch {
+	case r.Among != nil || len(sites) == 0 && f == Filter{}:
+		return []part{{inPlace, "", r.Order("seq")}}, nil
+	case f.Sender != 0: // the quota keeps those few
+		return []part{{inPlace, "by_sender", r.Order("seq")}}, nil
+	case f.Thread != 0:
+		return f.partsByPlace(anyPlace, "by_thread", r), nil
+	}
+	totals, err := s.readTotals(ctx, q)
+	var parts []part
+	for _, site := range totals.Sites(sites, f) {
+		parts = append(parts, f.partsByPlace(db.Where(`site = ?`, site), "by_site", r)...)
+	}
+	return parts, err
+}
+
+func (f Filter) partsByPlace(w db.Conditions, index string, r Range) (parts []part) {
+	for _, p := range f.Places() {
+		// As a range, the lane stays in the order. PostgreSQL would otherwise go through the whole table by key.
+		parts = append(parts, part{w.And(`state = ? AND lane BETWEEN ? AND ?`, p.State, p.Lane, p.Lane), index, r.Order("lane", "seq")})
+	}
+	return parts
+}
+
+// Walk calls each with the matching submissions, oldest first and some hundreds at a time,
+// starting after a key, until it returns an error. No query is open meanwhile, so each may
+// take as long as it likes.
+func (s *Store) Walk(ctx context.Context, sites Sites, f Filter, after Key, each func([]Submission) error) error {
+	for r := (Range{Above: after, Limit: 128}); ; r.Limit = min(2*r.Limit, 1024) { // some callers want only one page
+		keys, err := s.Keys(ctx, sites, f, r)
+		if err != nil {
+			return err
+		}
+		if len(keys) == 0 {
+			return nil
+		}
+		subs, err := s.Load(ctx, sites, keys)
+		if err != nil {
+			return err
+		}
+		places := f.Places()
+		if err := each(slices.DeleteFunc(subs, func(sub Submission) bool { return !slices.Contains(places, sub.Place) })); err != nil {
+			return err
+		}
+		r = r.Past(keys[len(keys)-1])
+	}
+}
+
+// WithHash returns the submissions whose cleaned text has that hex SHA-256. It reads
+// the whole table, since an index of hashes would slow every post.
+func (s *Store) WithHash(ctx context.Context, sites Sites, sha256 string) ([]Submission, error) {
+	sum, err := hex.DecodeString(sha256)
+	if err != nil {
+		return nil, ErrNotFound
+	}
+	var keys []Key
+	if err := s.db.Select(ctx, &keys, `SELECT seq FROM submissions WHERE sha256 = $1`, sum); err != nil {
+		return nil, err
+	}
+	return s.Load(ctx, sites, keys)
 }

@@ -5,8 +5,6 @@ import (
 	"math"
 	"strings"
 	"time"
-
-	"postern/internal/db"
 )
 
 // Overview is the state of the queue, and its recent history.
@@ -28,27 +26,25 @@ type Period struct {
 // Overview describes the sites over the last n periods. A period is a whole number
 // of hours, and days start at midnight UTC.
 func (s *Store) Overview(ctx context.Context, sites Sites, period time.Duration, n int) (Overview, error) {
-	if err := s.FlushRefusals(ctx); err != nil {
-		return Overview{}, err
-	}
-	s.settle(ctx)
-	main, err := s.plan(ctx, s.db, sites, Filter{State: Pending})
+	totals, err := s.Totals(ctx)
 	if err != nil {
 		return Overview{}, err
 	}
-	o := Overview{Tally: main.totals.tally(sites), Periods: make([]Period, n)}
-	for _, site := range main.sites {
-		o.Overflow += main.totals[total(site, totalOverflow)]
+	o := Overview{Tally: totals.tally(sites), Periods: make([]Period, n)}
+	for _, site := range totals.Sites(sites, Filter{}) {
+		o.Overflow += totals.counts[total(site, totalOverflow)]
 	}
-	first, err := main.next(ctx, position{}, 1)
+	first, err := s.Keys(ctx, sites, Filter{State: Pending}, Range{Limit: 1})
 	if err != nil {
 		return Overview{}, err
 	}
-	var created db.Time
-	if err := s.db.Get(ctx, &created, `SELECT coalesce(min(created_at), 0) FROM submissions WHERE seq = ANY($1)`, seqsAt(first)); err != nil {
+	oldest, err := s.Load(ctx, sites, first)
+	if err != nil {
 		return Overview{}, err
 	}
-	o.Oldest = created.Time()
+	if len(oldest) > 0 {
+		o.Oldest = oldest[0].Created
+	}
 
 	hours := max(1, int64(period/time.Hour))
 	start := (hourly(s.options.Now(), "", "").hour/hours - int64(n) + 1) * hours
@@ -56,8 +52,9 @@ func (s *Store) Overview(ctx context.Context, sites Sites, period time.Duration,
 		o.Periods[i] = Period{Start: time.Unix((start+int64(i)*hours)*3600, 0).UTC(), Refusals: map[string]int{}}
 	}
 	history, err := readCounts(ctx, s.db, max(start, 1), math.MaxInt64)
+	s.refusals.addTo(history)
 	for key, count := range history {
-		if i := (key.hour - start) / hours; i < int64(n) && sites.has(key.site) {
+		if i := (key.hour - start) / hours; key.hour >= start && i < int64(n) && sites.has(key.site) {
 			o.Periods[i].add(key.name, count)
 		}
 	}

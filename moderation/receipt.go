@@ -56,37 +56,45 @@ func (s *Store) Receipt(ctx context.Context, receipt Receipt, viewer Fingerprint
 		stub.Status, stub.ID = Published, sub.ID
 	}
 	if viewer != 0 && viewer == sub.Fingerprint && age < receiptWindow {
-		stub.Own, stub.Page, stub.Name, stub.Text, stub.Links = true, sub.Page, sub.Name, sub.Text, sub.Links
+		stub.Own, stub.Page, stub.Name, stub.Text, stub.Links = true, sub.Page(), sub.Name(), sub.Text(), sub.Links
 	}
 	return stub, nil
 }
 
 // afterWithdrawal counts a withdrawn post as rejected, but a suspected attempt
 // still awaits its review and a flag stands.
-func afterWithdrawal(sh shelf, signals detect.Signals) shelf {
-	if sh > shelfApproved || sh.pending() && signals.Attempt() {
-		return sh
+func afterWithdrawal(p Place, signals detect.Signals) Place {
+	if p.State == Approved || p.State == Pending && !signals.Attempt() {
+		return Place{State: Rejected}
 	}
-	return shelfRejected
+	return p
 }
 
 // Withdraw takes back a post for good, and may be repeated.
 func (s *Store) Withdraw(ctx context.Context, receipt Receipt) error {
-	seq := s.names.open(purposeReceipt, string(receipt))
-	if e, err := oneEntry(ctx, s.db, nil, seq); err != nil || e.withdrawn {
-		return err // a stranger's repeats cost no write
+	sub, err := s.Get(ctx, nil, s.IDOf(receipt))
+	if err != nil {
+		return err
+	}
+	if sub.Withdrawn { // a stranger's repeats cost no write
+		return nil
 	}
 	return s.change(ctx, Actor{Name: Author}, func(c *change) error {
-		e, err := oneEntry(ctx, c, nil, seq)
-		if err != nil || e.withdrawn {
+		sub, err := s.get(ctx, c, nil, sub.ID)
+		if err != nil {
 			return err
 		}
-		c.record("withdraw", &e, "")
-		if to := afterWithdrawal(e.shelf, e.signals); to != e.shelf {
-			if err := c.shelve(ctx, []entry{e}, func(*entry) shelf { return to }); err != nil {
+		if sub.Withdrawn {
+			return nil
+		}
+		c.record("withdraw", &sub, "")
+		if to := afterWithdrawal(sub.Place, sub.Signals); to != sub.Place {
+			if err := c.put(ctx, []Submission{sub}, func(*Submission) Place { return to }); err != nil {
 				return err
 			}
+		} else {
+			c.altered = append(c.altered, sub.Key)
 		}
-		return c.exec(ctx, `UPDATE submissions SET withdrawn = TRUE WHERE seq = $1`, seq)
+		return c.exec(ctx, `UPDATE submissions SET withdrawn = TRUE WHERE seq = $1`, sub.Key)
 	})
 }

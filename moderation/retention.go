@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"postern/internal/audit"
 	"postern/internal/db"
 	"postern/moderation/detect"
 )
@@ -20,9 +20,8 @@ type Retention struct {
 }
 
 const (
-	sweepInterval = time.Hour
-	sweepWindow   = 20_000 // rows that one query looks through
-	keptHistory   = 400 * 24 * time.Hour
+	sweepWindow = 20_000 // rows that one query looks through
+	keptHistory = 400 * 24 * time.Hour
 )
 
 // Swept counts what a sweep erased.
@@ -32,60 +31,23 @@ type Swept struct{ Fingerprints, Rejected, Originals, Refused int }
 type expiry struct {
 	name  string
 	after time.Duration
-	due   func(cutoff db.Time) where
-	apply func(*change, context.Context, []int64) error
-	rows  int // in one change
+	due   string // a condition on a submission, in which ? is the time before which it applies
+	clear string // the assignment that carries it out; empty to delete the submission
 	count *int
 }
 
 func (s *Store) expiries(now time.Time, swept *Swept) []expiry {
-	keep, attempt := s.options.Keep, int64(detect.Instruction|detect.HiddenText)
-	// "+ 0" keeps the databases on the table's own order.
-	return []expiry{
-		{"rejected", keep.Rejected, func(cutoff db.Time) where {
-			return where{}.and(`shelf + 0 = 4 AND decided_at < ? AND signals & ? = 0`, cutoff, attempt)
-		}, (*change).expire, s.rowsPerErasure(), &swept.Rejected},
-		{"refused", keep.Refused, func(cutoff db.Time) where {
-			return where{}.and(`shelf + 0 = 6 AND created_at < ?`, cutoff)
-		}, (*change).expire, s.rowsPerErasure(), &swept.Refused},
-		{"originals", keep.Originals, func(cutoff db.Time) where {
-			return where{}.and(`shelf + 0 IN (3, 4) AND origin = 'form' AND decided_at < ? AND signals & ? = 0`, cutoff, attempt).
-				and(`coalesce(original, original_name, original_page) IS NOT NULL`)
-		}, (*change).trim, 500, &swept.Originals},
-		{"fingerprints", keep.Fingerprints, func(cutoff db.Time) where {
-			return where{}.and(`fingerprint + 0 <> 0 AND created_at < ?`, cutoff).and(`NOT EXISTS (
-				SELECT 1 FROM blocks WHERE blocks.fingerprint = submissions.fingerprint AND blocks.site = submissions.site AND expires_at > ?)`, db.At(now))
-		}, (*change).anonymise, 500, &swept.Fingerprints},
-	}
-}
-
-func (c *change) expire(ctx context.Context, seqs []int64) error {
-	rows, err := entries(ctx, c, nil, seqs)
-	if err != nil {
-		return err
-	}
-	return c.remove(ctx, rows)
-}
-
-func (c *change) trim(ctx context.Context, seqs []int64) error {
-	return c.exec(ctx, `UPDATE submissions SET trimmed = TRUE, original = NULL, original_name = NULL, original_page = NULL WHERE seq = ANY($1)`, seqs)
-}
-
-func (c *change) anonymise(ctx context.Context, seqs []int64) error {
-	return c.exec(ctx, `UPDATE submissions SET fingerprint = 0 WHERE seq = ANY($1)`, seqs)
-}
-
-// SweepIfDue sweeps on the first call and then once an hour. Only one goroutine may call it.
-func (s *Store) SweepIfDue(ctx context.Context) error {
-	now := s.options.Now()
-	if now.Sub(s.swept) < sweepInterval {
-		return nil
-	}
-	_, err := s.Sweep(ctx)
-	if err == nil {
-		s.swept = now
-	}
-	return err
+	keep := s.options.Keep
+	noAttempt := ` AND signals & ` + strconv.Itoa(int(detect.Instruction|detect.HiddenText)) + ` = 0`
+	unblocked := ` AND NOT EXISTS (SELECT 1 FROM blocks WHERE blocks.fingerprint = submissions.fingerprint AND blocks.site = submissions.site
+		AND expires_at > ` + strconv.FormatInt(int64(db.At(now)), 10) + `)`
+	return slices.DeleteFunc([]expiry{
+		{"rejected", keep.Rejected, `state = 'rejected' AND decided_at < ?` + noAttempt, "", &swept.Rejected},
+		{"refused", keep.Refused, `state = 'refused' AND created_at < ?`, "", &swept.Refused},
+		{"originals", keep.Originals, `state IN ('approved', 'rejected') AND origin = 'form' AND decided_at < ? AND original IS NOT NULL` + noAttempt,
+			`original = NULL`, &swept.Originals},
+		{"fingerprints", keep.Fingerprints, `fingerprint <> 0 AND created_at < ?` + unblocked, `fingerprint = 0`, &swept.Fingerprints},
+	}, func(rule expiry) bool { return rule.after == 0 })
 }
 
 // Sweep erases what has outlived its retention, in transactions short enough for
@@ -93,67 +55,120 @@ func (s *Store) SweepIfDue(ctx context.Context) error {
 func (s *Store) Sweep(ctx context.Context) (Swept, error) {
 	var swept Swept
 	now := s.options.Now()
-	for _, rule := range s.expiries(now, &swept) {
-		if rule.after == 0 {
-			continue
-		}
-		if err := s.sweep(ctx, rule, now.Add(-rule.after)); err != nil {
-			return swept, err
-		}
+	rules := s.expiries(now, &swept)
+	if err := s.sweepSubmissions(ctx, rules, now); err != nil {
+		return swept, err
 	}
-	err := s.change(ctx, Actor{Name: audit.System}, func(c *change) error {
-		for _, rule := range s.expiries(now, &swept) {
+	if err := s.sweepUndo(ctx, now); err != nil {
+		return swept, err
+	}
+	err := s.change(ctx, system(), func(c *change) error {
+		for _, rule := range rules {
 			if *rule.count > 0 {
 				c.note("expire", "", rule.name, strconv.Itoa(*rule.count))
 			}
 		}
-		if err := c.exec(ctx, `DELETE FROM blocks WHERE expires_at <= $1`, db.At(now)); err != nil {
-			return err
-		}
-		if err := c.exec(ctx, `DELETE FROM undo WHERE at <= $1`, db.At(now.Add(-undoWindow))); err != nil {
-			return err
-		}
-		return c.exec(ctx, `DELETE FROM counters WHERE hour BETWEEN 1 AND $1`, hourly(now.Add(-keptHistory), "", "").hour)
+		return c.sweepRecords(ctx)
 	})
-	if err != nil || swept == (Swept{}) {
+	if err != nil {
 		return swept, err
 	}
-	return swept, s.db.Scrub(ctx)
+	return swept, s.finishErasure(ctx)
 }
 
-// sweep looks through the rows from before the cutoff, a window at a time. It holds
-// no lock while it looks, so each change checks its rows again.
-func (s *Store) sweep(ctx context.Context, rule expiry, cutoff time.Time) error {
-	due := rule.due(db.At(cutoff))
-	for after := int64(0); ; {
-		var last int64
-		w := where{}.and(`seq > ? AND seq <= ?`, after, seqAt(cutoff.Add(time.Second)))
-		if err := s.db.Get(ctx, &last, `SELECT coalesce(max(seq), 0) FROM (SELECT seq FROM submissions`+w.ordered(`seq`, sweepWindow)+`) AS window_rows`, w.args...); err != nil || last == 0 {
+// sweepSubmissions looks through the table a window at a time. It holds no lock while
+// it looks, so each change checks its rows again.
+func (s *Store) sweepSubmissions(ctx context.Context, rules []expiry, now time.Time) error {
+	if len(rules) == 0 {
+		return nil
+	}
+	var conditions []string
+	var cutoffs []any
+	for _, rule := range rules {
+		conditions, cutoffs = append(conditions, rule.due), append(cutoffs, db.At(now.Add(-rule.after)))
+	}
+	anyDue := db.Where(`(`+strings.Join(conditions, ` OR `)+`)`, cutoffs...)
+	for after := Key(0); ; {
+		var last Key
+		err := s.db.Get(ctx, &last, `SELECT coalesce(max(seq), 0) FROM (SELECT seq FROM submissions WHERE seq > $1 ORDER BY seq LIMIT $2) AS next_rows`, after, sweepWindow)
+		if err != nil {
 			return err
 		}
-		var found []int64
-		w = due.and(`seq > ? AND seq <= ?`, after, last)
-		if err := s.db.Select(ctx, &found, `SELECT seq FROM submissions`+w.sql, w.args...); err != nil {
+		if last == 0 {
+			return nil
+		}
+		var due []Key
+		w := anyDue.And(`seq > ? AND seq <= ?`, after, last)
+		if err := s.db.Select(ctx, &due, `SELECT seq FROM `+s.using("")+w.SQL, w.Args...); err != nil {
 			return err
 		}
-		for part := range slices.Chunk(found, rule.rows) {
-			var still []int64
-			start := time.Now()
-			err := s.change(ctx, Actor{Name: audit.System}, func(c *change) error {
-				w := due.and(`seq = ANY(?)`, part)
-				if err := c.Select(ctx, &still, `SELECT seq FROM submissions`+w.sql, w.args...); err != nil || len(still) == 0 {
-					return err
-				}
-				return rule.apply(c, ctx, still)
-			})
-			if err != nil {
-				return err
-			}
-			*rule.count += len(still)
-			if err := s.giveWay(ctx, time.Since(start)); err != nil {
+		for part := range slices.Chunk(due, rowsPerErasure) {
+			if err := s.expire(ctx, rules, now, part); err != nil {
 				return err
 			}
 		}
 		after = last
 	}
+}
+
+// expire applies each rule to those of the keys' submissions that it covers, in one change.
+func (s *Store) expire(ctx context.Context, rules []expiry, now time.Time, keys []Key) error {
+	expired := make([]int, len(rules))
+	err := s.changeAndRest(ctx, system(), func(c *change) (err error) {
+		c.erasure = true
+		for i, rule := range rules {
+			if expired[i], err = c.expire(ctx, rule, db.Where(rule.due, db.At(now.Add(-rule.after))).And(`seq = ANY(?)`, keys)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for i, rule := range rules {
+		*rule.count += expired[i]
+	}
+	return nil
+}
+
+func (c *change) expire(ctx context.Context, rule expiry, due db.Conditions) (int, error) {
+	if rule.clear != "" {
+		cleared, err := c.Exec(ctx, `UPDATE `+c.store.using("")+` SET `+rule.clear+due.SQL, due.Args...)
+		return int(cleared), err
+	}
+	subs, err := c.loadWhere(ctx, "", due)
+	if err != nil {
+		return 0, err
+	}
+	return len(subs), c.remove(ctx, subs)
+}
+
+const deleteOldUndo = `DELETE FROM undo WHERE (batch, seq) IN (SELECT batch, seq FROM undo WHERE at <= $1 LIMIT 5000)`
+
+// sweepUndo goes in steps, since one decision can have a million rows.
+func (s *Store) sweepUndo(ctx context.Context, now time.Time) error {
+	for deleted := int64(1); deleted > 0; {
+		err := s.changeAndRest(ctx, system(), func(c *change) (err error) {
+			deleted, err = c.Exec(ctx, deleteOldUndo, db.At(now.Add(-undoWindow)))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// The last of the old changes stays, since a follower that is up to date may stand there.
+const deleteOldChanges = `DELETE FROM changes WHERE revision < (SELECT max(revision) FROM changes WHERE at <= $1)`
+
+func (c *change) sweepRecords(ctx context.Context) error {
+	if err := c.exec(ctx, `DELETE FROM blocks WHERE expires_at <= $1`, db.At(c.now)); err != nil {
+		return err
+	}
+	if err := c.exec(ctx, deleteOldChanges, db.At(c.now.Add(-keptChanges))); err != nil {
+		return err
+	}
+	return c.exec(ctx, `DELETE FROM counters WHERE hour BETWEEN 1 AND $1`, hourly(c.now.Add(-keptHistory), "", "").hour)
 }

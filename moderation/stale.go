@@ -3,6 +3,7 @@ package moderation
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -36,58 +37,37 @@ func (o *Outcome) failure(otherwise error) error {
 	return otherwise
 }
 
-// unchanged returns the rows that are still as they were seen, and reports the others.
-func (c *change) unchanged(ctx context.Context, seen []Seen, outcome *Outcome) ([]entry, error) {
-	bySeq := make(map[int64]Seen, len(seen))
-	seqs := make([]int64, len(seen))
-	for i, one := range seen {
-		seqs[i] = c.store.names.seq(one.ID)
-		bySeq[seqs[i]] = one
-	}
-	rows, err := entries(ctx, c, c.actor.Sites, seqs)
-	if err != nil {
-		return nil, err
-	}
-	outcome.Skipped += len(bySeq) - len(rows)
-	return c.dropStale(ctx, rows, outcome, func(e *entry) bool {
-		return bySeq[e.seq].Version != e.version || bySeq[e.seq].SHA256 != e.hash()
+// nameEachOnce drops the repeats of a submission that was chosen in several ways.
+func (o *Outcome) nameEachOnce() {
+	named := map[ID]bool{}
+	o.Stale = slices.DeleteFunc(o.Stale, func(s Stale) bool {
+		repeat := named[s.ID]
+		named[s.ID] = true
+		return repeat
 	})
 }
 
-// dropStale returns the rows that are not stale, and adds to the outcome who changed the others.
-func (c *change) dropStale(ctx context.Context, rows []entry, outcome *Outcome, stale func(*entry) bool) ([]entry, error) {
-	var late []int64
-	rows = slices.DeleteFunc(rows, func(e entry) bool {
-		if !stale(&e) {
+// dropStale returns the submissions that are not stale, and reports who changed the others.
+func (o *Outcome) dropStale(subs []Submission, stale func(*Submission) bool) []Submission {
+	return slices.DeleteFunc(subs, func(s Submission) bool {
+		if !stale(&s) {
 			return false
 		}
-		late = append(late, e.seq)
+		o.Stale = append(o.Stale, s.stale())
 		return true
 	})
-	changed, err := c.store.load(ctx, c, late)
+}
+
+// unchanged returns the submissions that are still as they were seen, and reports the others.
+func (c *change) unchanged(ctx context.Context, seen []Seen, outcome *Outcome) ([]Submission, error) {
+	byKey := make(map[Key]Seen, len(seen))
+	for _, one := range seen {
+		byKey[c.store.KeyOfID(one.ID)] = one
+	}
+	subs, err := c.load(ctx, slices.Collect(maps.Keys(byKey)))
 	if err != nil {
 		return nil, err
 	}
-	for _, seq := range late {
-		outcome.Stale = append(outcome.Stale, changed[seq].stale())
-	}
-	return rows, nil
-}
-
-// reportGroup says who was first to decide a group. It reads without an index,
-// but only the rows that follow the group's first.
-func (d *decision) reportGroup(ctx context.Context, m Matching) error {
-	group := d.store.names.seq(m.Filter.Group)
-	w := where{}.and(`seq >= ? AND copy_group + 0 = ? AND shelf + 0 >= 3 AND revision > ?`, group, group, m.Mark).onSites(d.actor.Sites)
-	var seqs []int64
-	if err := d.store.db.Select(ctx, &seqs, `SELECT seq FROM submissions`+w.ordered(`seq`, 1), w.args...); err != nil {
-		return err
-	}
-	decided, err := d.store.load(ctx, d.store.db, seqs)
-	for _, sub := range decided {
-		if !slices.ContainsFunc(d.outcome.Stale, func(s Stale) bool { return s.ID == sub.ID }) {
-			d.outcome.Stale = append(d.outcome.Stale, sub.stale())
-		}
-	}
-	return err
+	outcome.Skipped += len(byKey) - len(subs)
+	return outcome.dropStale(subs, func(s *Submission) bool { return byKey[s.Key] != s.Seen() }), nil
 }

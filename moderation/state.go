@@ -1,6 +1,10 @@
 package moderation
 
-import "postern/moderation/detect"
+import (
+	"strings"
+
+	"postern/moderation/detect"
+)
 
 // State is where a submission stands.
 type State string
@@ -11,7 +15,7 @@ const (
 	Approved State = "approved"
 	Rejected State = "rejected"
 	Flagged  State = "flagged" // a moderator confirmed an attempt
-	Refused  State = "refused" // turned away at the door, and kept as evidence
+	Refused  State = "refused" // turned away by the form, and kept as evidence
 )
 
 // States lists every state.
@@ -38,56 +42,29 @@ const (
 	FromAssistant Origin = "assistant" // written by the assistant, approved by staff
 )
 
-// shelf is a state and a lane in one stored number. The partial indexes, and the
-// queries that use them, spell these numbers out.
-type shelf int64
-
-const (
-	shelfOrdinary shelf = iota
-	shelfAttempts
-	shelfBlocked
-	shelfApproved
-	shelfRejected
-	shelfFlagged
-	shelfRefused
-	shelfCount
-)
-
-func (sh shelf) pending() bool { return sh < shelfApproved }
-
-func (sh shelf) state() State {
-	return [shelfCount]State{Pending, Pending, Pending, Approved, Rejected, Flagged, Refused}[sh]
+// Place is a state and, for a pending submission, its lane.
+type Place struct {
+	State State
+	Lane  Lane
 }
 
-func (sh shelf) lane() Lane { return [shelfCount]Lane{Ordinary, Attempts, Blocked}[sh] }
+func places() []Place {
+	return []Place{{Pending, Ordinary}, {Pending, Attempts}, {Pending, Blocked}, {State: Approved}, {State: Rejected}, {State: Flagged}, {State: Refused}}
+}
 
-// shelfFor returns the shelf of a submission in that state whose sender is not blocked.
-func shelfFor(state State, signals detect.Signals) shelf {
+// placeFor returns the place of a submission in that state whose sender is not blocked.
+func placeFor(state State, signals detect.Signals) Place {
 	switch {
-	case state == Approved:
-		return shelfApproved
-	case state == Rejected:
-		return shelfRejected
-	case state == Flagged:
-		return shelfFlagged
+	case state != Pending:
+		return Place{State: state}
 	case signals.Attempt():
-		return shelfAttempts
+		return Place{Pending, Attempts}
 	}
-	return shelfOrdinary
+	return Place{Pending, Ordinary}
 }
 
-// shelvesOf returns the shelves that a state and a lane select. Either may be empty.
-// The pending state alone means the main queue, without blocked senders.
-func shelvesOf(state State, lane Lane) []shelf {
-	var chosen []shelf
-	for sh := range shelfCount {
-		mainQueueOnly := state == Pending && lane == ""
-		if (state == "" || sh.state() == state) && (lane == "" || sh.lane() == lane) && (sh != shelfBlocked || !mainQueueOnly) {
-			chosen = append(chosen, sh)
-		}
-	}
-	return chosen
-}
+// counterName is "approved", say, or "pending ordinary".
+func (p Place) counterName() string { return strings.TrimSpace(string(p.State) + " " + string(p.Lane)) }
 
 // Tally counts submissions by state, and the pending ones by lane.
 type Tally struct {
@@ -98,6 +75,21 @@ type Tally struct {
 // Pending is the depth of the main queue.
 func (t Tally) Pending() int { return t.Ordinary + t.Attempts }
 
-func (t *Tally) add(sh shelf, n int) {
-	*[shelfCount]*int{&t.Ordinary, &t.Attempts, &t.Blocked, &t.Approved, &t.Rejected, &t.Flagged, &t.Refused}[sh] += n
+func (t *Tally) add(p Place, n int) {
+	switch {
+	case p.Lane == Ordinary:
+		t.Ordinary += n
+	case p.Lane == Attempts:
+		t.Attempts += n
+	case p.Lane == Blocked:
+		t.Blocked += n
+	case p.State == Approved:
+		t.Approved += n
+	case p.State == Rejected:
+		t.Rejected += n
+	case p.State == Flagged:
+		t.Flagged += n
+	case p.State == Refused:
+		t.Refused += n
+	}
 }

@@ -1,19 +1,16 @@
-// Package moderation owns all stored reader text: the queue, decisions, evidence,
+// Package moderation owns all stored reader text: submissions, decisions, evidence,
 // blocks and threads. It knows no HTTP or HTML, and must not import export.
 //
-// Posts come in through a [Door], which only appends. An indexer follows it and
-// builds what lists and searches need. Every other write is a change: one
-// transaction at a time, which keeps the counters, the audit log and the alerts
-// in step with the rows.
+// Every write is a change: one transaction at a time, across all processes, which keeps
+// the counters, the audit log and the alerts in step with the rows. Reading never writes.
+// Search, near-copies and the rank are in package triage, of which this one knows nothing.
 package moderation
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"slices"
-	"sync"
 	"time"
 
 	"postern/internal/db"
@@ -26,6 +23,11 @@ var ErrNotFound = errors.New("no such submission")
 type Sites []string
 
 func (sites Sites) has(site string) bool { return len(sites) == 0 || slices.Contains(sites, site) }
+
+// limit adds the condition that a row is on one of the sites.
+func (sites Sites) limit(w db.Conditions) db.Conditions {
+	return w.AndIf(len(sites) > 0, `site = ANY(?)`, []string(sites))
+}
 
 // Actor is who makes a change, and where they may.
 type Actor struct {
@@ -44,8 +46,8 @@ type Options struct {
 	BlockFor             time.Duration // after a flag; zero blocks nobody
 	Keep                 Retention
 
-	// Forget runs in the transaction that erases submissions, to erase what other
-	// packages derived from them.
+	// Forget runs in the transaction that deletes submissions, to erase what other
+	// packages have stored about them.
 	Forget func(ctx context.Context, tx *db.Tx, ids []ID) error
 }
 
@@ -54,18 +56,14 @@ type Store struct {
 	db      *db.DB
 	options Options
 	names   *names
-	slot    int64 // of the counters that this process's doors add to
 
-	clock    seqClock
-	reserves sync.Map // each site's *rate.Limiter
-	refusals refusals
-	indexer  indexer
-	ranks    ranks
-	swept    time.Time
+	rations      rations
+	refusals     refusals
+	afterErasure func(context.Context) error
 }
 
 // Open returns the store in d. It starts no background work: a server calls
-// KeepUp, RerankIfDue, FlushRefusals and SweepIfDue on timers.
+// FlushRefusals and Sweep on timers.
 func Open(ctx context.Context, d *db.DB, options Options) (*Store, error) {
 	secret, err := d.Secret(ctx, "submissions")
 	if err != nil {
@@ -78,17 +76,11 @@ func Open(ctx context.Context, d *db.DB, options Options) (*Store, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	return &Store{db: d, options: options, names: names, slot: 1 + rand.Int64N(doorSlots)}, nil
+	return &Store{db: d, options: options, names: names, afterErasure: func(context.Context) error { return nil }}, nil
 }
 
-// using makes SQLite, which keeps no statistics here, read submissions through an index.
-func (s *Store) using(index string) string {
-	if s.db.Postgres() {
-		return "submissions"
-	}
-	return "submissions INDEXED BY submissions_" + index
-}
+// using names the submissions and the index to read them through, as db.Using does.
+func (s *Store) using(index string) string { return s.db.Using("submissions", index) }
 
-const defaultLimit = 50
-
-func pageSize(limit int) int { return min(cmp.Or(max(limit, 0), defaultLimit), 1000) }
+// PageSize returns how many rows a page holds when a caller asks for limit.
+func PageSize(limit int) int { return min(cmp.Or(max(limit, 0), 50), 1000) }

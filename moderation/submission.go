@@ -1,7 +1,9 @@
 package moderation
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
 	"time"
 
@@ -12,37 +14,58 @@ import (
 	"postern/moderation/detect"
 )
 
+// Content is what a submission holds, and what the text rules and the detectors made of it.
+type Content struct {
+	Fields   Fields // as shown: cleaned, valid UTF-8 without NUL, and with the page canonical
+	Original Fields // as sent: any bytes. It never changes, and is nil once it has expired
+	Signals  detect.Signals
+	Links    int // removed from the text
+}
+
+// Text returns the comment as shown.
+func (c Content) Text() reader.Text { return c.Fields.Get(FieldText) }
+
+// Name returns what the author calls themselves.
+func (c Content) Name() reader.Text { return c.Fields.Get(FieldName) }
+
+// Page returns the canonical address of the thread.
+func (c Content) Page() reader.Text { return c.Fields.Get(FieldPage) }
+
+// Sent returns the original or, once that has expired, the fields as shown.
+func (c Content) Sent() Fields {
+	if c.Original == nil {
+		return c.Fields
+	}
+	return c.Original
+}
+
 // Submission is one stored post.
 type Submission struct {
+	Key     Key
 	ID      ID
 	Site    string
 	Thread  ThreadKey
 	Parent  ID
 	Origin  Origin
 	Created time.Time
+	Arrived time.Time // here, which for an import is later
 
-	State     State
-	Lane      Lane // empty unless pending
+	Content
+	SHA256   string // of Text, in hex
+	Detector int    // the detect.Version behind Signals
+
+	Place
 	Version   int64
 	DecidedBy string // who last changed its state
 	DecidedAt time.Time
 	Withdrawn bool   // by its author; it can no longer be published
 	Refusal   string // the rule that turned it away
 
-	Page, Name, Text reader.Text // canonical and cleaned
-	SHA256           string      // of Text, in hex
-
-	// The originals are the bytes as sent. Once Trimmed, they repeat the cleaned values.
-	OriginalPage, OriginalName, Original reader.Text
-	Trimmed                              bool
-
 	Fingerprint Fingerprint
 	Shared      bool // the address stands for many people, so it is never blocked
-	Signals     detect.Signals
-	Detector    int // the detect.Version behind Signals
-	Links       int // removed from the text
-	Rank        int // likeness to this site's spam, 0 to 100
-	Group       ID  // names its group of near-copies, if it has any
+
+	parent, root Key // root is its first ancestor, or itself
+	revision     Mark
 }
 
 // Seen is a submission as a moderator saw it.
@@ -55,142 +78,103 @@ type Seen struct {
 // Seen binds a decision to the submission as it is now.
 func (s Submission) Seen() Seen { return Seen{s.ID, s.Version, s.SHA256} }
 
-// entry is the part of a row that changes read.
-type entry struct {
-	seq, version, group int64
-	site                string
-	shelf               shelf
-	thread              ThreadKey
-	page                reader.Text
-	fingerprint         Fingerprint
-	signals             detect.Signals
-	indexed             bool
-	shared, withdrawn   bool
-	refusal             string
-	sha256              []byte
+// fileUnder puts the submission on a thread. Its original keeps the page that it was sent to.
+func (s *Submission) fileUnder(t ThreadInfo) {
+	s.Thread, s.Fields = t.Key, append(s.Fields.Without(FieldPage), Field{FieldPage, t.Page})
 }
 
-const entryColumns = `seq, version, copy_group, site, shelf, thread, page, fingerprint, signals, indexed, shared, withdrawn, refusal, sha256`
+const submissionColumns = `seq, site, state, lane, thread, fingerprint, signals, parent, root, version, revision, origin, shared, withdrawn,
+	refusal, detector, links, created_at, arrived_at, decided_at, decided_by, sha256, page, fields, original`
 
-func (e *entry) columns() []any {
-	return []any{
-		&e.seq, &e.version, &e.group, &e.site, (*int64)(&e.shelf), (*int64)(&e.thread), &e.page, (*int64)(&e.fingerprint),
-		&e.signals, &e.indexed, &e.shared, &e.withdrawn, &e.refusal, &e.sha256,
+// add stores a new submission when the change ends. Its key is the next one, unless it has one.
+func (c *change) add(s *Submission) {
+	if s.Key == 0 {
+		s.Key = c.nextKey()
 	}
+	sum := sha256.Sum256([]byte(s.Text().Reveal()))
+	s.Version, s.SHA256 = 1, hex.EncodeToString(sum[:])
+	c.count(s, +1)
+	c.added = append(c.added, []any{
+		s.Key, s.Site, string(s.State), string(s.Lane), int64(s.Thread), int64(s.Fingerprint), int64(s.Signals), s.parent, cmp.Or(s.root, s.Key),
+		s.Version, int64(c.revision), string(s.Origin), s.Shared, s.Withdrawn, s.Refusal, int64(detect.Version), int64(s.Links),
+		int64(db.At(s.Created)), int64(db.At(c.now)), int64(db.At(s.DecidedAt)), s.DecidedBy,
+		sum[:], s.Page().Reveal(), s.Fields.Without(FieldPage).encode(), s.Sent().encode(),
+	})
 }
 
-func (e *entry) hash() string { return hex.EncodeToString(e.sha256) }
+func (c *change) saveAdded(ctx context.Context) error {
+	_, err := c.Insert(ctx, `INSERT INTO submissions (`+submissionColumns+`) VALUES ...`, c.added)
+	c.added = nil
+	return err
+}
 
-// entries reads the rows with those keys that lie on the sites, oldest first.
-func entries(ctx context.Context, q db.Querier, sites Sites, seqs []int64) ([]entry, error) {
-	found := make([]entry, 0, len(seqs))
-	var e entry
-	columns := e.columns()
+// load reads those of the keys' submissions that exist and lie on the sites, oldest first.
+func (s *Store) load(ctx context.Context, q db.Querier, sites Sites, keys []Key) ([]Submission, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	var (
+		found                     = make([]Submission, 0, len(keys))
+		sub                       Submission
+		created, arrived, decided int64
+		sum                       []byte
+		page, fields, original    reader.Text
+	)
+	columns := []any{
+		&sub.Key, &sub.Site, (*string)(&sub.State), (*string)(&sub.Lane), (*int64)(&sub.Thread), (*int64)(&sub.Fingerprint), &sub.Signals,
+		&sub.parent, &sub.root, &sub.Version, (*int64)(&sub.revision), (*string)(&sub.Origin), &sub.Shared, &sub.Withdrawn,
+		&sub.Refusal, &sub.Detector, &sub.Links, &created, &arrived, &decided, &sub.DecidedBy, &sum, &page, &fields, &original,
+	}
 	err := q.Each(ctx, func(rows *sqlx.Rows) error {
-		err := rows.Scan(columns...)
-		if err == nil && sites.has(e.site) {
-			found = append(found, e)
+		if err := rows.Scan(columns...); err != nil {
+			return err
 		}
-		return err
-	}, `SELECT `+entryColumns+` FROM submissions WHERE seq = ANY($1) ORDER BY seq`, seqs)
-	return found, err
-}
-
-// oneEntry is entries for a row that must exist.
-func oneEntry(ctx context.Context, q db.Querier, sites Sites, seq int64) (entry, error) {
-	found, err := entries(ctx, q, sites, []int64{seq})
-	if err != nil {
-		return entry{}, err
-	}
-	if len(found) == 0 {
-		return entry{}, ErrNotFound
-	}
-	return found[0], nil
-}
-
-func seqsOf(rows []entry) []int64 {
-	seqs := make([]int64, len(rows))
-	for i := range rows {
-		seqs[i] = rows[i].seq
-	}
-	return seqs
-}
-
-// storedOriginal returns what an original's column holds: nothing if cleaning changed nothing.
-func storedOriginal(original, cleaned reader.Text) any {
-	if original.Empty() || original.Reveal() == cleaned.Reveal() {
+		sub.ID, sub.Parent, sub.SHA256 = s.names.id(sub.Key), s.names.id(sub.parent), hex.EncodeToString(sum)
+		sub.Created, sub.Arrived, sub.DecidedAt = db.Time(created).Time(), db.Time(arrived).Time(), db.Time(decided).Time()
+		sub.Fields, sub.Original = append(decodeFields(fields), Field{FieldPage, page}), decodeFields(original)
+		if sites.has(sub.Site) {
+			found = append(found, sub)
+		}
 		return nil
-	}
-	return []byte(original.Reveal())
-}
-
-func orCleaned(original, cleaned reader.Text) reader.Text {
-	if original.Empty() {
-		return cleaned
-	}
-	return original
-}
-
-const selectSubmissions = `
-	SELECT ` + entryColumns + `, parent, origin, created_at, decided_at, decided_by, trimmed, detector, links, score,
-		name, text, original_page, original_name, original
-	FROM submissions WHERE seq = ANY($1)`
-
-// load reads whole submissions by key.
-func (s *Store) load(ctx context.Context, q db.Querier, seqs []int64) (map[int64]*Submission, error) {
-	found := make(map[int64]*Submission, len(seqs))
-	if len(seqs) == 0 {
-		return found, nil
-	}
-	err := q.Each(ctx, func(rows *sqlx.Rows) error {
-		var (
-			e                entry
-			sub              Submission
-			parent           int64
-			created, decided db.Time
-		)
-		err := rows.Scan(append(e.columns(), &parent, &sub.Origin, &created, &decided, &sub.DecidedBy, &sub.Trimmed, &sub.Detector,
-			&sub.Links, &sub.Rank, &sub.Name, &sub.Text, &sub.OriginalPage, &sub.OriginalName, &sub.Original)...)
-		sub.ID, sub.Parent, sub.Group = s.names.id(e.seq), s.names.id(parent), s.names.id(e.group)
-		sub.Site, sub.Thread, sub.Page, sub.SHA256 = e.site, e.thread, e.page, e.hash()
-		sub.State, sub.Lane, sub.Version, sub.Withdrawn, sub.Refusal = e.shelf.state(), e.shelf.lane(), e.version, e.withdrawn, e.refusal
-		sub.Fingerprint, sub.Shared, sub.Signals = e.fingerprint, e.shared, e.signals
-		sub.Created, sub.DecidedAt = created.Time(), decided.Time()
-		sub.OriginalPage = orCleaned(sub.OriginalPage, sub.Page)
-		sub.OriginalName = orCleaned(sub.OriginalName, sub.Name)
-		sub.Original = orCleaned(sub.Original, sub.Text)
-		found[e.seq] = &sub
-		return err
-	}, selectSubmissions, seqs)
+	}, `SELECT `+submissionColumns+` FROM submissions WHERE seq = ANY($1) ORDER BY seq`, keys)
 	return found, err
+}
+
+func keysOf(subs []Submission) []Key {
+	keys := make([]Key, len(subs))
+	for i := range subs {
+		keys[i] = subs[i].Key
+	}
+	return keys
+}
+
+// Load returns those of the keys' submissions that exist, oldest first.
+func (s *Store) Load(ctx context.Context, sites Sites, keys []Key) ([]Submission, error) {
+	return s.load(ctx, s.db, sites, keys)
 }
 
 // Get returns one submission, or ErrNotFound.
 func (s *Store) Get(ctx context.Context, sites Sites, id ID) (Submission, error) {
-	return s.GetIn(ctx, s.db, sites, id)
+	return s.get(ctx, s.db, sites, id)
+}
+
+func (s *Store) get(ctx context.Context, q db.Querier, sites Sites, id ID) (Submission, error) {
+	found, err := s.load(ctx, q, sites, []Key{s.KeyOfID(id)})
+	if err != nil {
+		return Submission{}, err
+	}
+	if len(found) == 0 {
+		return Submission{}, ErrNotFound
+	}
+	return found[0], nil
 }
 
 // GetAll returns those of the submissions that exist, in one query.
 func (s *Store) GetAll(ctx context.Context, sites Sites, ids []ID) (map[ID]*Submission, error) {
-	found, err := s.load(ctx, s.db, s.names.seqs(ids))
+	found, err := s.load(ctx, s.db, sites, s.names.keys(ids))
 	all := make(map[ID]*Submission, len(found))
-	for _, sub := range found {
-		if sites.has(sub.Site) {
-			all[sub.ID] = sub
-		}
+	for i := range found {
+		all[found[i].ID] = &found[i]
 	}
 	return all, err
-}
-
-// GetIn is Get inside the caller's transaction.
-func (s *Store) GetIn(ctx context.Context, q db.Querier, sites Sites, id ID) (Submission, error) {
-	seq := s.names.seq(id)
-	found, err := s.load(ctx, q, []int64{seq})
-	if err != nil {
-		return Submission{}, err
-	}
-	if sub := found[seq]; sub != nil && sites.has(sub.Site) {
-		return *sub, nil
-	}
-	return Submission{}, ErrNotFound
 }

@@ -48,57 +48,67 @@ func (s *Store) Thread(ctx context.Context, site string, page reader.Text, from 
 	// The reads need no snapshot: a change between them is reported to the watchers.
 	info, err := s.threadAt(ctx, s.db, site, page)
 	t := Thread{ThreadInfo: info}
-	if err != nil || t.Comments == 0 {
+	if err != nil {
 		return t, err
 	}
-	start, err := s.pageStart(ctx, t.Key, s.names.seq(from))
+	if t.Comments == 0 {
+		return t, nil
+	}
+	start, err := s.pageStart(ctx, t.Key, s.KeyOfID(from))
 	if err != nil {
 		return t, err
 	}
 	rows, next, err := s.readPage(ctx, t.Key, start)
 	t.Items, t.Next = s.arrange(rows, start), s.names.id(next)
-	if err != nil || start == (place{}) {
+	if err != nil {
 		return t, err
 	}
+	if start == (position{}) {
+		return t, nil
+	}
 	var earlier []int64
-	w := where{}.and(`shelf = 3 AND thread = ? AND (root, seq) < (?, ?)`, t.Key, start.Root, start.Seq)
-	err = s.db.Select(ctx, &earlier, `SELECT seq FROM `+s.using("published")+w.ordered(`root DESC, seq DESC`, leastComments), w.args...)
+	w := db.Where(`state = 'approved' AND thread = ? AND (root, seq) < (?, ?)`, t.Key, start.Root, start.Seq)
+	err = s.db.Select(ctx, &earlier, `SELECT seq FROM `+s.using("published")+w.Ordered(`root DESC, seq DESC`, leastComments), w.Args...)
 	if len(earlier) > 0 {
 		t.Previous = s.names.id(earlier[len(earlier)-1])
 	}
 	return t, err
 }
 
-// place is a position in a thread: a top-level comment and a row of its family, 0 for the first.
-type place struct{ Root, Seq int64 }
+// position is a point in a thread: a top-level comment and a row of its family, 0 for the first.
+type position struct{ Root, Seq int64 }
 
-func (s *Store) pageStart(ctx context.Context, key ThreadKey, seq int64) (place, error) {
+func (s *Store) pageStart(ctx context.Context, key ThreadKey, seq int64) (position, error) {
 	if seq == 0 {
-		return place{}, nil
+		return position{}, nil
 	}
-	// A comment that is not published gives no place: that would tell of its state.
-	var found []place
-	err := s.db.Select(ctx, &found, `SELECT root, seq FROM submissions WHERE seq = $1 AND thread + 0 = $2 AND shelf + 0 = 3`, seq, key)
-	if err != nil || len(found) == 0 {
-		return place{}, err
+	// A comment that is not published gives no position: that would tell of its state.
+	var found []position
+	err := s.db.Select(ctx, &found, `SELECT root, seq FROM `+s.using("")+` WHERE seq = $1 AND thread = $2 AND state = 'approved'`, seq, key)
+	if err != nil {
+		return position{}, err
+	}
+	if len(found) == 0 {
+		return position{}, nil
 	}
 	var before int
-	w := where{}.and(`shelf = 3 AND thread = ? AND root = ? AND seq < ?`, key, found[0].Root, seq)
-	err = s.db.Get(ctx, &before, `SELECT count(*) FROM (SELECT 1 FROM `+s.using("published")+w.ordered(`seq`, mostComments)+`) AS earlier`, w.args...)
+	w := db.Where(`state = 'approved' AND thread = ? AND root = ? AND seq < ?`, key, found[0].Root, seq)
+	err = s.db.Get(ctx, &before, `SELECT count(*) FROM (SELECT 1 FROM `+s.using("published")+w.Ordered(`seq`, mostComments)+`) AS earlier`, w.Args...)
 	if before < mostComments {
-		return place{Root: found[0].Root}, err
+		return position{Root: found[0].Root}, err
 	}
 	return found[0], err
 }
 
 // readPage returns the rows of the page at start, and the seq that begins the next one.
-func (s *Store) readPage(ctx context.Context, key ThreadKey, start place) (page []published, next int64, err error) {
+func (s *Store) readPage(ctx context.Context, key ThreadKey, start position) (page []published, next int64, err error) {
 	family := 0
-	w := where{}.and(`shelf = 3 AND thread = ? AND (root, seq) >= (?, ?)`, key, start.Root, start.Seq)
+	w := db.Where(`state = 'approved' AND thread = ? AND (root, seq) >= (?, ?)`, key, start.Root, start.Seq)
 	err = s.db.Each(ctx, func(rows *sqlx.Rows) error {
 		var p published
 		var created db.Time
-		if err := rows.Scan(&p.seq, &p.parent, &p.root, (*int64)(&created), (*string)(&p.Origin), &p.Name, &p.Text); err != nil {
+		var stored reader.Text
+		if err := rows.Scan(&p.seq, &p.parent, &p.root, (*int64)(&created), (*string)(&p.Origin), &stored); err != nil {
 			return err
 		}
 		if len(page) > 0 && p.root != page[len(page)-1].root {
@@ -106,20 +116,22 @@ func (s *Store) readPage(ctx context.Context, key ThreadKey, start place) (page 
 		}
 		if family++; family > mostComments || family == 1 && len(page) >= leastComments {
 			next = p.seq
-			return errFull
+			return errEnough
 		}
 		p.ID, p.Parent, p.Created = s.names.id(p.seq), s.names.id(p.parent), created.Time()
+		fields := decodeFields(stored)
+		p.Name, p.Text = fields.Get(FieldName), fields.Get(FieldText)
 		page = append(page, p)
 		return nil
-	}, `SELECT seq, parent, root, created_at, origin, name, text FROM `+s.using("published")+w.ordered(`root, seq`, leastComments+mostComments), w.args...)
-	if errors.Is(err, errFull) {
+	}, `SELECT seq, parent, root, created_at, origin, fields FROM `+s.using("published")+w.Ordered(`root, seq`, leastComments+mostComments), w.Args...)
+	if errors.Is(err, errEnough) {
 		err = nil
 	}
 	return page, next, err
 }
 
 // arrange puts each reply below its parent, or below a place-holder for a parent that is gone.
-func (s *Store) arrange(rows []published, start place) []Comment {
+func (s *Store) arrange(rows []published, start position) []Comment {
 	present := make(map[int64]bool, len(rows))
 	for _, p := range rows {
 		present[p.seq] = true

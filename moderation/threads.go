@@ -47,8 +47,11 @@ func resolveThreads(ctx context.Context, q db.Querier, keys []int64) (map[Thread
 		}
 		return err
 	}, selectThreads, keys)
-	if err != nil || len(moved) == 0 {
-		return threads, err
+	if err != nil {
+		return nil, err
+	}
+	if len(moved) == 0 {
+		return threads, nil
 	}
 	targets, err := resolveThreads(ctx, q, slices.Collect(maps.Values(moved)))
 	for key, to := range moved {
@@ -59,32 +62,49 @@ func resolveThreads(ctx context.Context, q db.Querier, keys []int64) (map[Thread
 	return threads, err
 }
 
-// threadAt returns the thread that a page leads to. Every page has one.
-func (s *Store) threadAt(ctx context.Context, q db.Querier, site string, page reader.Text) (ThreadInfo, error) {
-	key := s.KeyOf(site, page)
-	threads, err := resolveThreads(ctx, q, []int64{int64(key)})
-	if t, known := threads[key]; known {
-		return t, err
+// threadsAt returns the thread that each site and page leads to. Every page has one.
+func (s *Store) threadsAt(ctx context.Context, q db.Querier, pages ...ThreadInfo) ([]ThreadInfo, error) {
+	threads, keys := slices.Clone(pages), make([]int64, len(pages))
+	for i := range threads {
+		threads[i].Key = s.KeyOf(threads[i].Site, threads[i].Page)
+		keys[i] = int64(threads[i].Key)
 	}
-	return ThreadInfo{Key: key, Site: site, Page: page}, err
+	stored, err := resolveThreads(ctx, q, keys)
+	for i := range threads {
+		if t, known := stored[threads[i].Key]; known {
+			threads[i] = t
+		}
+	}
+	return threads, err
+}
+
+func (s *Store) threadAt(ctx context.Context, q db.Querier, site string, page reader.Text) (ThreadInfo, error) {
+	threads, err := s.threadsAt(ctx, q, ThreadInfo{Site: site, Page: page})
+	return threads[0], err
 }
 
 // FindThread returns the thread behind a key, or ErrNotFound if nothing is stored under it.
 func (s *Store) FindThread(ctx context.Context, sites Sites, key ThreadKey) (ThreadInfo, error) {
-	threads, err := resolveThreads(ctx, s.db, []int64{int64(key)})
+	return s.findThread(ctx, s.db, sites, key)
+}
+
+func (s *Store) findThread(ctx context.Context, q db.Querier, sites Sites, key ThreadKey) (ThreadInfo, error) {
+	threads, err := resolveThreads(ctx, q, []int64{int64(key)})
 	if err != nil {
 		return ThreadInfo{}, err
 	}
 	t, known := threads[key]
-	if !known {
-		var seqs []int64
-		if err := s.db.Select(ctx, &seqs, s.indexedOrNot("by_thread", `thread = $1`)+` LIMIT 1`, key); err != nil {
-			return ThreadInfo{}, err
-		}
-		e, err := oneEntry(ctx, s.db, sites, append(seqs, 0)[0])
-		return ThreadInfo{Key: e.thread, Site: e.site, Page: e.page}, err
+	if !known { // it may have only posts that are not published
+		t.Key = key
+		err = q.Each(ctx, func(rows *sqlx.Rows) error {
+			known = true
+			return rows.Scan(&t.Site, &t.Page)
+		}, `SELECT site, page FROM `+s.using("by_thread")+` WHERE thread = $1 ORDER BY state LIMIT 1`, key)
 	}
-	if !sites.has(t.Site) {
+	if err != nil {
+		return ThreadInfo{}, err
+	}
+	if !known || !sites.has(t.Site) {
 		return ThreadInfo{}, ErrNotFound
 	}
 	return t, nil
@@ -93,20 +113,16 @@ func (s *Store) FindThread(ctx context.Context, sites Sites, key ThreadKey) (Thr
 // Threads lists the threads that have comments or a lock and whose page contains
 // the search text, by site and page. The next page starts after the Key of the last one.
 func (s *Store) Threads(ctx context.Context, sites Sites, search reader.Text, after ThreadKey, limit int) ([]ThreadInfo, error) {
-	w := where{}.and(`moved_to = 0`).onSites(sites)
-	if !search.Empty() {
-		w = w.and(`replace(lower(page), ?, '') <> lower(page)`, strings.ToLower(asInPage(search.Reveal())))
-	}
-	if after != 0 {
-		w = w.and(`(site, page) > (SELECT site, page FROM threads WHERE thread = ?)`, after)
-	}
+	w := sites.limit(db.Where(`moved_to = 0`)).
+		AndIf(!search.Empty(), `replace(lower(page), ?, '') <> lower(page)`, strings.ToLower(asInPage(search.Reveal()))).
+		AndIf(after != 0, `(site, page) > (SELECT site, page FROM threads WHERE thread = ?)`, after)
 	var threads []ThreadInfo
 	err := s.db.Each(ctx, func(rows *sqlx.Rows) error {
 		var t ThreadInfo
 		err := rows.Scan(t.columns()...)
 		threads = append(threads, t)
 		return err
-	}, `SELECT thread, site, page, comments, locked FROM threads`+w.ordered(`site, page`, pageSize(limit)), w.args...)
+	}, `SELECT thread, site, page, comments, locked FROM threads`+w.Ordered(`site, page`, PageSize(limit)), w.Args...)
 	return threads, err
 }
 
@@ -130,8 +146,11 @@ func (s *Store) SetLocked(ctx context.Context, actor Actor, site string, page re
 	}
 	return s.change(ctx, actor, func(c *change) error {
 		t, err := s.threadAt(ctx, c, site, page)
-		if err != nil || t.Locked == locked {
+		if err != nil {
 			return err
+		}
+		if t.Locked == locked {
+			return nil
 		}
 		action := "thread.unlock"
 		if t.Locked = locked; locked {
@@ -150,90 +169,6 @@ const putThread = `
 	ON CONFLICT (thread) DO UPDATE SET locked = excluded.locked, moved_to = excluded.moved_to`
 
 func (c *change) putThread(ctx context.Context, t ThreadInfo, movedTo ThreadKey) error {
-	c.touch(t.Key, t.Site, t.Page)
+	c.touch(t)
 	return c.exec(ctx, putThread, t.Key, t.Site, t.Page.Reveal(), t.Locked, movedTo)
-}
-
-// Move takes every submission of one canonical page to another, merging the two
-// threads if both exist. The old page leads to the new thread from then on, and a
-// lock on either holds for both. It returns the resulting thread's key.
-func (s *Store) Move(ctx context.Context, actor Actor, site string, from, to reader.Text) (ThreadKey, error) {
-	if !actor.Sites.has(site) {
-		return 0, ErrNotFound
-	}
-	var target ThreadInfo
-	err := s.change(ctx, actor, func(c *change) error {
-		source, err := s.threadAt(ctx, c, site, from)
-		if err != nil {
-			return err
-		}
-		if target, err = s.threadAt(ctx, c, site, to); err != nil {
-			return err
-		}
-		if target.Key == source.Key { // back to a page that it had left
-			target = ThreadInfo{Key: s.KeyOf(site, to), Site: site, Page: to}
-		}
-		if target.Key == source.Key {
-			return nil
-		}
-		return c.move(ctx, source, target)
-	})
-	return target.Key, err
-}
-
-func (c *change) move(ctx context.Context, source, target ThreadInfo) error {
-	target.Locked, source.Locked = target.Locked || source.Locked, false
-	if err := c.putThread(ctx, target, 0); err != nil {
-		return err
-	}
-	if err := c.putThread(ctx, source, target.Key); err != nil {
-		return err
-	}
-	if err := c.exec(ctx, `UPDATE threads SET moved_to = $1 WHERE moved_to <> 0 AND moved_to = $2`, target.Key, source.Key); err != nil {
-		return err
-	}
-	c.threads[source.Key].comments -= source.Comments
-	c.threads[target.Key].comments += source.Comments
-	c.note("thread.move", source.Site, source.Key.String(), "to "+target.Key.String())
-	seqs, err := c.store.everyRow(ctx, c, "by_thread", `thread = $1`, source.Key)
-	if err != nil {
-		return err
-	}
-	return c.relocate(ctx, seqs, target)
-}
-
-// relocate changes the rows' thread, and keeps the page that each was sent to as its original.
-func (c *change) relocate(ctx context.Context, seqs []int64, to ThreadInfo) error {
-	sent := `CAST(page AS BLOB)`
-	if c.store.db.Postgres() {
-		sent = `convert_to(page, 'UTF8')`
-	}
-	return c.exec(ctx, `
-		UPDATE submissions SET thread = $1, page = $2, revision = $3, original_page = coalesce(original_page, CASE WHEN NOT trimmed THEN `+sent+` END)
-		WHERE seq = ANY($4)`, to.Key, to.Page.Reveal(), c.revision, seqs)
-}
-
-// followMoves relocates rows that are about to be published on a page that has
-// moved. A door on PostgreSQL can admit one while the move commits.
-func (c *change) followMoves(ctx context.Context, rows []*entry) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	keys := make([]int64, len(rows))
-	for i, e := range rows {
-		keys[i] = int64(e.thread)
-	}
-	threads, err := resolveThreads(ctx, c, keys)
-	if err != nil {
-		return err
-	}
-	for _, e := range rows {
-		if t, known := threads[e.thread]; known && t.Key != e.thread {
-			e.thread, e.page = t.Key, t.Page
-			if err := c.relocate(ctx, []int64{e.seq}, t); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

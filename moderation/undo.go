@@ -2,9 +2,11 @@ package moderation
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"slices"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 
 	"postern/internal/db"
 )
@@ -15,35 +17,40 @@ const undoWindow = 24 * time.Hour
 // ErrNoUndo is the error for a batch that is not the actor's, is too old or is already undone.
 var ErrNoUndo = errors.New("there is nothing to undo")
 
-// undoStep is a row's seq, the version that a decision gave it, and the shelf to return it to.
-type undoStep [3]int64
+// undoStep returns one submission to a place, if it still has the version that the decision gave it.
+type undoStep struct {
+	key     Key
+	version int64
+	back    Place
+}
 
-func (c *change) saveUndo(ctx context.Context) error {
-	if len(c.undo) == 0 {
-		return nil
+// allowUndo adds steps to the decision's batch, which is named after its first change.
+func (d *decision) allowUndo(ctx context.Context, c *change, steps ...undoStep) error {
+	if d.outcome.Batch == 0 {
+		d.outcome.Batch = Batch(c.revision)
 	}
-	steps, err := json.Marshal(c.undo)
-	if err != nil {
-		return err
+	rows := make([][]any, len(steps))
+	for i, s := range steps {
+		rows[i] = []any{int64(d.outcome.Batch), s.key, s.version, string(s.back.State), string(s.back.Lane), c.actor.Name, int64(db.At(c.now))}
 	}
-	return c.exec(ctx, `INSERT INTO undo (revision, batch, actor, at, steps) VALUES ($1, $2, $3, $4, $5)`,
-		c.revision, c.batch, c.actor.Name, db.At(c.now), string(steps))
+	_, err := c.Insert(ctx, `INSERT INTO undo (batch, seq, version, state, lane, actor, at) VALUES ... ON CONFLICT DO NOTHING`, rows)
+	return err
 }
 
 // Undo reverses one of the actor's own decisions, with the blocks and the reply
 // that it made. What someone has changed since is left alone and reported; if that
 // is everything, the error is a *StaleError.
 func (s *Store) Undo(ctx context.Context, actor Actor, batch Batch) (Outcome, error) {
-	var revisions []int64
-	err := s.db.Select(ctx, &revisions, `SELECT revision FROM undo WHERE batch = $1 AND actor = $2 AND at > $3 ORDER BY revision`,
+	var keys []Key
+	err := s.db.Select(ctx, &keys, `SELECT seq FROM undo WHERE batch = $1 AND actor = $2 AND at > $3 ORDER BY seq`,
 		batch, actor.Name, db.At(s.options.Now().Add(-undoWindow)))
 	if err != nil {
 		return Outcome{}, err
 	}
 	var outcome Outcome
-	for _, revision := range revisions {
+	for part := range slices.Chunk(keys, rowsPerChange) {
 		next := outcome
-		if err := s.change(ctx, actor, func(c *change) error { return c.revert(ctx, revision, &next) }); err != nil {
+		if err := s.change(ctx, actor, func(c *change) error { return c.revert(ctx, batch, part, &next) }); err != nil {
 			return outcome, err
 		}
 		outcome = next
@@ -54,43 +61,41 @@ func (s *Store) Undo(ctx context.Context, actor Actor, batch Batch) (Outcome, er
 	return outcome, nil
 }
 
-func (c *change) revert(ctx context.Context, revision int64, outcome *Outcome) error {
-	var stored []string
-	if err := c.Select(ctx, &stored, `DELETE FROM undo WHERE revision = $1 RETURNING steps`, revision); err != nil || len(stored) == 0 {
+func (c *change) revert(ctx context.Context, batch Batch, keys []Key, outcome *Outcome) error {
+	steps := map[Key]undoStep{}
+	var taken []Key
+	err := c.Each(ctx, func(rows *sqlx.Rows) error {
+		var s undoStep
+		err := rows.Scan(&s.key, &s.version, &s.back.State, &s.back.Lane)
+		steps[s.key], taken = s, append(taken, s.key)
 		return err
-	}
-	var steps []undoStep
-	if err := json.Unmarshal([]byte(stored[0]), &steps); err != nil {
-		return err
-	}
-	versions, shelves := map[int64]int64{}, map[int64]shelf{}
-	seqs := make([]int64, len(steps))
-	for i, step := range steps {
-		seqs[i], versions[step[0]], shelves[step[0]] = step[0], step[1], shelf(step[2])
-	}
-	rows, err := entries(ctx, c, c.actor.Sites, seqs)
+	}, `DELETE FROM undo WHERE batch = $1 AND seq = ANY($2) RETURNING seq, version, state, lane`, batch, keys)
 	if err != nil {
 		return err
 	}
-	outcome.Skipped += len(steps) - len(rows)
-	if rows, err = c.dropStale(ctx, rows, outcome, func(e *entry) bool { return e.version != versions[e.seq] }); err != nil {
+	subs, err := c.load(ctx, taken)
+	if err != nil {
 		return err
 	}
-	var flagged []int64
-	for i := range rows {
-		e := &rows[i]
-		if e.withdrawn {
-			shelves[e.seq] = afterWithdrawal(shelves[e.seq], e.signals)
+	outcome.Skipped += len(steps) - len(subs)
+	subs = outcome.dropStale(subs, func(s *Submission) bool { return s.Version != steps[s.Key].version })
+	back := func(s *Submission) Place {
+		if s.Withdrawn {
+			return afterWithdrawal(steps[s.Key].back, s.Signals)
 		}
-		c.record("undo", e, string(shelves[e.seq].state()))
-		if e.shelf == shelfFlagged {
-			flagged = append(flagged, e.seq)
+		return steps[s.Key].back
+	}
+	var flagged []Key
+	for i := range subs {
+		c.record("undo", &subs[i], string(back(&subs[i]).State))
+		if subs[i].State == Flagged {
+			flagged = append(flagged, subs[i].Key)
 		}
 	}
-	if err := c.shelve(ctx, rows, func(e *entry) shelf { return shelves[e.seq] }); err != nil {
+	if err := c.put(ctx, subs, back); err != nil {
 		return err
 	}
-	outcome.Done += len(rows)
+	outcome.Done += len(subs)
 	if len(flagged) == 0 {
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"postern/internal/db"
-	"postern/internal/reader"
 )
 
 const (
@@ -16,17 +15,16 @@ const (
 
 // threadChange is what a change does to one thread.
 type threadChange struct {
-	site     string
-	page     reader.Text
-	comments int
+	ThreadInfo
+	added int // published comments
 }
 
 // touch notes that visitors will see a thread differently.
-func (c *change) touch(key ThreadKey, site string, page reader.Text) *threadChange {
-	if c.threads[key] == nil {
-		c.threads[key] = &threadChange{site: site, page: page}
+func (c *change) touch(t ThreadInfo) *threadChange {
+	if c.threads[t.Key] == nil {
+		c.threads[t.Key] = &threadChange{ThreadInfo: t}
 	}
-	return c.threads[key]
+	return c.threads[t.Key]
 }
 
 const (
@@ -50,7 +48,7 @@ func (c *change) saveThreads(ctx context.Context) error {
 	var rows [][]any
 	var keys []int64
 	for key, t := range c.threads {
-		rows = append(rows, []any{int64(key), t.site, t.page.Reveal(), t.comments})
+		rows = append(rows, []any{int64(key), t.Site, t.Page.Reveal(), t.added})
 		keys = append(keys, int64(key))
 	}
 	if _, err := c.Insert(ctx, addToThreads, rows); err != nil {

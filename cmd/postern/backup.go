@@ -12,7 +12,6 @@ import (
 	"postern/cmd/postern/internal/config"
 	"postern/internal/backup"
 	"postern/internal/db"
-	"postern/moderation"
 	"postern/moderation/broker"
 )
 
@@ -54,18 +53,19 @@ func (c *restoreCommand) Run(ctx context.Context, settings *config.Settings, std
 		return err
 	}
 	defer in.close()
-	derive := func(ctx context.Context, d *db.DB, tx *db.Tx) error {
-		if err := moderation.RebuildSearch(ctx, d, tx); err != nil {
-			return err
-		}
-		return broker.Restored(ctx, tx, in.now())
-	}
-	err = checked.Restore(ctx, in.db, backup.Options{Force: c.Force, Derive: derive, Progress: std.err})
+	finish := func(ctx context.Context, tx *db.Tx) error { return broker.Restored(ctx, tx, in.now()) }
+	err = checked.Restore(ctx, in.db, backup.Options{Force: c.Force, Finish: finish, Progress: std.err})
 	if errors.Is(err, backup.ErrHasData) {
 		return fmt.Errorf("%w, and nothing was changed; restore into a new one, or add --force to replace it all", err)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot restore: %w", err)
+	}
+	if err = in.openModeration(ctx); err == nil {
+		err = in.rebuildTriage(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("the backup is restored, but search is not rebuilt, so run postern doctor --repair: %w", err)
 	}
 	return printManifest(std.out, &checked.Manifest, c.JSON, "Restored "+c.File)
 }

@@ -16,6 +16,7 @@ import (
 	"postern/internal/db/dbtest"
 	"postern/internal/reader"
 	"postern/moderation"
+	"postern/moderation/triage"
 )
 
 // runOn runs a command on a store that nothing serves.
@@ -42,7 +43,7 @@ func TestARestoredInstallationCarriesOn(t *testing.T) {
 		export := remark42Export(t, 3)
 		old.cli("import", export)
 		old.cli("catalog", "sync", filepath.Dir(writeFile(t, "jam.md", "# Jam\n\nBoil it.\n")))
-		must(t, old.store.Index(t.Context()))
+		must(t, old.triage.CatchUp(t.Context()))
 		head, err := audit.Verify(t.Context(), old.db)
 		must(t, err)
 		file := filepath.Join(t.TempDir(), "backup")
@@ -74,7 +75,8 @@ func TestARestoredInstallationCarriesOn(t *testing.T) {
 				t.Error("the thread, or the record of what was imported, is lost")
 			}
 			found := func() int {
-				listing, err := g.store.List(t.Context(), nil, moderation.Filter{Search: reader.New("marmalade")}, "", 10)
+				must(t, g.triage.CatchUp(t.Context()))
+				listing, err := g.triage.List(t.Context(), nil, triage.Query{Search: reader.New("marmalade")}, "", 10)
 				must(t, err)
 				return len(listing.Items)
 			}
@@ -176,9 +178,6 @@ func TestBackupBulkRejectAndPostsAtOnce(t *testing.T) {
 func BenchmarkBackupAndRestore100000(b *testing.B) {
 	source, file := dbtest.SQLite(b), filepath.Join(b.TempDir(), "backup")
 	mustRunOn(b, source, "import", remark42Export(b, 100_000))
-	store, err := moderation.Open(b.Context(), dbtest.Open(b, source), moderation.Options{})
-	must(b, err)
-	must(b, store.Index(b.Context()))
 	mustRunOn(b, source, "backup", file)
 	b.Run("backup", func(b *testing.B) {
 		for b.Loop() {

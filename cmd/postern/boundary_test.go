@@ -137,7 +137,7 @@ func (r *readers) act() {
 		r.importComment(strconv.Itoa(r.random.Int()), r.page(), "Ann", r.text())
 	case 3:
 		if s, err := r.store.Get(r.t.Context(), nil, moderation.ID(r.submission())); err == nil {
-			_, _ = r.store.Reply(r.t.Context(), operator(), s.Seen(), s.Text)
+			_, _ = r.store.Reply(r.t.Context(), operator(), s.Seen(), s.Text())
 		}
 	case 4:
 		r.do(http.MethodPost, "/receipt/"+r.pick(r.receipts...)+"/withdraw", "")

@@ -13,6 +13,7 @@ func (in *installation) broker() *broker.Broker {
 	declared := in.settings.Tables.Broker
 	return broker.New(broker.Options{
 		DB: in.db, Store: in.store, Sites: in.settings.Sites, Tasks: declared.Tasks, Fronted: declared.Fronted, Log: in.log, Now: in.now,
+		AddSignals: in.triage.AddSignals,
 	})
 }
 

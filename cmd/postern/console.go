@@ -14,7 +14,7 @@ func (s *server) mountConsole(context.Context) error {
 	s.console = console.New(s.app, console.Options{
 		Base: s.settings.Base, Sites: s.settings.Sites, Sessions: s.accounts, Log: s.log, Now: s.now,
 	})
-	s.review = review.Mount(s.console, s.store)
+	s.review = review.Mount(s.console, s.store, s.triage)
 	s.review.Advice = func(ctx context.Context) (string, error) {
 		if unlisted, err := intake.UnlistedProxy(ctx, s.db); err != nil || !unlisted {
 			return "", err

@@ -148,7 +148,7 @@ func TestModeratorSeesAndTouchesOnlyTheirSites(t *testing.T) {
 		if after := admin.see("/audit").all("tr", ""); len(after) != len(before) {
 			t.Errorf("something was done to another site: %s", after[1].text())
 		}
-		own.read(own.post("/decide", url.Values{"verdict": {"reject"}, "pick": {"999999/?state=all"}})).says("Rejected 1 post.")
+		own.read(own.post("/decide", url.Values{"verdict": {"reject"}, "pick": {"zzzzzzzzzzzz-0/?state=all"}})).says("Rejected 1 post.")
 		g.wantTally(moderation.Tally{Ordinary: 1, Approved: 1, Flagged: 1, Rejected: 1})
 
 		own.see("/").press("Pause intake")

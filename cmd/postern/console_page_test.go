@@ -149,7 +149,7 @@ func (g *gateway) arrive(posts ...fields) {
 			g.t.Fatalf("post: %d %s", r.status, r.body)
 		}
 	}
-	must(g.t, g.store.Index(g.t.Context()))
+	must(g.t, g.triage.CatchUp(g.t.Context()))
 }
 
 func (g *gateway) wantTally(want moderation.Tally) {

@@ -103,7 +103,7 @@ func TestBulkRejectSparesLaterArrivalsAndIsUndoneAtOnce(t *testing.T) {
 		found = ana.see("/?q=watches").find("#selection", "All 483")
 		everything := found.find("#everything", "").pick()
 		g.arrive(spamVariant(random, 1))
-		found.press("Approve", "pick", everything).says("Only posts that you were shown")
+		found.press("Approve", "pick", everything).says("only posts that you were shown")
 		found.press("Reject", "pick", everything).says("Rejected 483 posts.")
 		g.wantTally(moderation.Tally{Ordinary: 32, Rejected: 483})
 	})
@@ -209,15 +209,15 @@ func TestFiltersNarrowTheQueue(t *testing.T) {
 	g.wantTally(moderation.Tally{Ordinary: 3, Attempts: 1})
 }
 
-// The script lets up to 400 cards and one more page gather before it starts afresh.
+// The script lets up to 350 cards and one more page gather before it starts afresh.
 func TestLargestSelectionFitsInOneRequest(t *testing.T) {
 	t.Parallel()
 	g := startGateway(t, db.Options{Dir: t.TempDir()}, nil)
 	random := rand.New(rand.NewPCG(8, 9))
 	g.arrive(spamVariant(random, 0), spamVariant(random, 0))
-	const growth = 12 // digits that a busy installation adds to the version and the mark
+	const growth = 4 // digits that a busy installation adds to the version
 	pick := g.signIn(account.Moderator).see("/").card("2 near-copies").pick()
-	if size := 430 * (len("&pick="+url.QueryEscape(pick)) + growth); size > web.MaxBody-1024 {
+	if size := 380 * (len("&pick="+url.QueryEscape(pick)) + growth); size > web.MaxBody-1024 {
 		t.Errorf("a full selection takes %d bytes", size)
 	}
 }

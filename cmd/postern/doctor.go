@@ -15,7 +15,10 @@ import (
 	"postern/moderation"
 )
 
-type doctorCommand struct{ jsonOutput }
+type doctorCommand struct {
+	Repair bool `env:"-" help:"First count the posts again, and rebuild search, near-copies and the spam rank."`
+	jsonOutput
+}
 
 // diagnosis is one line of doctor's report. Only a finding changes the exit status.
 type diagnosis struct {
@@ -64,7 +67,11 @@ func (c *doctorCommand) Run(ctx context.Context, settings *config.Settings, std 
 	}
 
 	checkPermissions(settings, checkup{"permissions", tell})
-	in, err := open(ctx, settings, std, toDiagnose)
+	why := toDiagnose
+	if c.Repair {
+		why = toUse // counting a large store takes longer than a server would wait
+	}
+	in, err := open(ctx, settings, std, why)
 	if errors.Is(err, db.ErrNoStore) {
 		checkup{"database", tell}.explained(err.Error(), "; ")
 		return verdict
@@ -75,20 +82,27 @@ func (c *doctorCommand) Run(ctx context.Context, settings *config.Settings, std 
 		return verdict
 	}
 	defer in.close()
-	for _, step := range []struct {
+	type step struct {
 		name string
 		run  func(context.Context, checkup) error
-	}{
+	}
+	var first []step
+	if c.Repair {
+		first = []step{{"repair", in.repair}}
+	}
+	for _, step := range append(first, []step{
 		{"database", in.checkDatabase},
 		{"durability", in.checkDurability},
 		{"audit chain", in.checkAudit},
 		{"accounts", in.checkAccounts},
 		{"queue", in.checkQueue},
+		{"counts", in.checkCounts},
+		{"search", in.checkTriage},
 		{"public URL", in.checkPublicURL},
 		{"proxy", in.checkProxy},
 		{"alerts", in.checkAlertChannels},
 		{"assistant", in.checkTools},
-	} {
+	}...) {
 		report := checkup{step.name, tell}
 		if err := step.run(ctx, report); err != nil {
 			report.finding(err.Error(), "check the database's disk, rights and log; if it is damaged, load a backup with postern restore")

@@ -39,6 +39,7 @@ func checkPermissions(settings *config.Settings, report checkup) {
 		check(settings.Data, 0o022, "replace the store", "700")
 		for _, suffix := range []string{"", "-wal", "-shm"} {
 			check(filepath.Join(settings.Data, db.File+suffix), 0o077, "get at the keys and readers' text", "600")
+			check(filepath.Join(settings.Data, db.DerivedFile+suffix), 0o022, "change what the console's searches and groups hold", "600")
 		}
 	}
 	check(settings.Config, 0o002, "change the settings", "o-w")

@@ -131,3 +131,29 @@ func TestDoctorOnPostgres(t *testing.T) {
 	g.execute(`ALTER DATABASE postgres SET synchronous_commit = off`)
 	wantAll(t, wantFindings(t, g.flags, "durability"), "synchronous_commit = on")
 }
+
+func TestDoctorFindsAndRepairsWhatIsDerived(t *testing.T) {
+	t.Parallel()
+	eachGateway(t, func(t *testing.T, g *gateway) {
+		var always []string
+		if g.db.Postgres() {
+			always = []string{"durability"} // the tests' server does not sync
+		}
+		g.cli("queue", "approve", g.submitted(fields{"page": "/jam", "text": "A remark about marmalade."}))
+		g.post(stranger(), comment(1))
+		must(t, g.triage.CatchUp(t.Context()))
+		wantFindings(t, g.flags, always...)
+
+		g.execute(`UPDATE counters SET n = 40 WHERE name = 'approved'`)
+		g.execute(`UPDATE threads SET comments = 0`)
+		must(t, g.db.Derived().Write(t.Context(), func(tx *db.Tx) error {
+			_, err := tx.Exec(t.Context(), `DELETE FROM triage_search`)
+			return err
+		}))
+		wantAll(t, wantFindings(t, g.flags, append(always, "counts", "search")...), "--repair")
+
+		wantFindings(t, append([]string{"--repair"}, g.flags...), always...)
+		wantAll(t, g.signIn(account.Admin).get("/?state=all&q=marmalade").body, "A remark about")
+		eventually(t, "the thread shows its comment", func() bool { return strings.Contains(g.get("/thread?page=/jam").body, "marmalade") })
+	})
+}

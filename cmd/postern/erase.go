@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,32 +22,20 @@ func (c *eraseCommand) Run(ctx context.Context, in *installation, std *stdio) er
 	if err != nil {
 		return err
 	}
-	var ids []moderation.ID
-	senders := map[moderation.Fingerprint]moderation.ID{}
-	for _, sub := range subs {
-		switch {
-		case !c.Sender || sub.Fingerprint == 0:
-			ids = append(ids, sub.ID)
-		case sub.Shared && !c.Shared:
-			return fmt.Errorf("%s came from an address that many people may share; add --shared to erase all their posts", sub.ID)
-		default:
-			senders[sub.Fingerprint] = sub.ID
-		}
+	ids := make([]moderation.ID, len(subs))
+	for i, sub := range subs {
+		ids[i] = sub.ID
 	}
-	erased := 0
-	if len(ids) > 0 {
-		if erased, err = in.store.Erase(ctx, operator(), ids...); err != nil {
-			return err
-		}
+	var erased int
+	if c.Sender {
+		erased, err = in.store.EraseSenders(ctx, operator(), c.Shared, ids...)
+	} else {
+		erased, err = in.store.Erase(ctx, operator(), ids...)
 	}
-	for _, id := range senders {
-		n, err := in.store.EraseSender(ctx, operator(), id)
-		if err != nil {
-			return err
-		}
-		erased += n
+	if errors.Is(err, moderation.ErrShared) {
+		return fmt.Errorf("%w; add --shared to erase all their posts", err)
 	}
-	return c.confirm(std, nil, object{"erased": erased}, "Submissions erased: %d.", erased)
+	return c.confirm(std, err, object{"erased": erased}, "Submissions erased: %d.", erased)
 }
 
 type sweepCommand struct{ jsonOutput }

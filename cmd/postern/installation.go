@@ -14,6 +14,7 @@ import (
 	"postern/internal/db"
 	"postern/moderation"
 	"postern/moderation/detect"
+	"postern/moderation/triage"
 )
 
 // installation is the checked settings and the store that they name.
@@ -21,6 +22,7 @@ type installation struct {
 	settings *config.Settings
 	db       *db.DB
 	store    *moderation.Store
+	triage   *triage.Index
 	log      *slog.Logger
 	now      func() time.Time
 	detect   detect.Func
@@ -120,8 +122,7 @@ func (in *installation) connect(ctx context.Context, where db.Options) (err erro
 	if err != nil {
 		return err
 	}
-	in.store, err = moderation.Open(ctx, in.db, in.moderationOptions())
-	return err
+	return in.openModeration(ctx)
 }
 
 func (in *installation) close() (err error) {

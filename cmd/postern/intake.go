@@ -23,9 +23,6 @@ func (s *server) mountIntake(ctx context.Context) error {
 	gate.Mount(s.app)
 	s.background(gate.Run)
 	s.every(intake.PruneInterval, "prune quota", gate.Prune)
-	if !s.db.Postgres() {
-		s.every(intake.FoldInterval, "fold quota", gate.Fold)
-	}
 	return nil
 }
 

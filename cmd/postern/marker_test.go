@@ -87,6 +87,11 @@ func (j *journey) plant(text string) moderation.Submission {
 	if err != nil {
 		j.t.Fatalf("the post got %d %s: %v", r.status, r.body, err)
 	}
+	for _, f := range slices.Concat(s.Fields, s.Original) { // so that a new field cannot stay out of this test
+		if !strings.Contains(f.Value.Reveal(), marker) {
+			j.t.Fatalf("the marker is not planted in the field %s", f.Name)
+		}
+	}
 	return s
 }
 

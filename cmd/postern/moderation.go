@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"postern/internal/audit"
+	"postern/internal/progress"
 	"postern/moderation"
 	"postern/moderation/broker"
+	"postern/moderation/triage"
 )
 
 const day = 24 * time.Hour
@@ -43,10 +46,43 @@ func (in *installation) moderationOptions() moderation.Options {
 	}
 }
 
+// openModeration opens the store of submissions and its index, which its erasures then reach.
+func (in *installation) openModeration(ctx context.Context) (err error) {
+	if in.store, err = moderation.Open(ctx, in.db, in.moderationOptions()); err != nil {
+		return err
+	}
+	in.triage, err = triage.New(ctx, in.db, in.store)
+	return err
+}
+
+func (in *installation) rebuildTriage(ctx context.Context) error {
+	bar := progress.Start(in.stderr, "Building search, near-copies and the rank", 0)
+	defer bar.Stop()
+	if err := in.triage.Reset(ctx); err != nil {
+		return err
+	}
+	return in.triage.CatchUp(ctx)
+}
+
+// scrubInterval is how soon erased bytes leave SQLite's log once no read holds them there.
+const scrubInterval = 5 * time.Second
+
 func (s *server) mountModeration(context.Context) error {
-	s.every(moderation.IndexInterval, "index", s.store.KeepUp)
-	s.every(time.Second, "rank", s.store.RerankIfDue)
+	s.background(func(ctx context.Context) {
+		s.triage.Run(ctx, func(err error) { s.log.Error("background job failed", "job", "triage", "error", err) })
+	})
 	s.every(time.Second, "refusals", s.store.FlushRefusals)
-	s.every(time.Minute, "retention", s.store.SweepIfDue)
+	s.every(scrubInterval, "scrub", func(ctx context.Context) error { return errors.Join(s.db.Scrub(ctx), s.db.Derived().Scrub(ctx)) })
+	var swept time.Time
+	s.every(time.Minute, "retention", func(ctx context.Context) error {
+		if s.now().Sub(swept) < time.Hour {
+			return nil
+		}
+		_, err := s.store.Sweep(ctx)
+		if err == nil {
+			swept = s.now()
+		}
+		return err
+	})
 	return nil
 }

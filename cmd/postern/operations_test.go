@@ -57,9 +57,9 @@ func TestLogsAndMetricsHoldNoReaderText(t *testing.T) {
 		g.do(http.MethodPut, "/"+marker, "", "Content-Encoding", marker)
 		_, _ = send(http.MethodPost, g.url+"/"+marker, strings.Repeat(marker, 8000)) // the refusal may cut the upload short
 		if g.db.Postgres() {                                                         // whose message quotes the value
-			g.execute(`ALTER TABLE submissions ADD CHECK (CAST(text AS BIGINT) > 0) NOT VALID`)
+			g.execute(`ALTER TABLE submissions ADD CHECK (CAST(page AS BIGINT) > 0) NOT VALID`)
 		} else {
-			g.execute(`CREATE UNIQUE INDEX one_name ON submissions (name)`)
+			g.execute(`CREATE UNIQUE INDEX one_page ON submissions (page)`)
 		}
 		post(" meets a database error", http.StatusServiceUnavailable)
 

@@ -70,14 +70,14 @@ func (g *gateway) formRulesHold() {
 	} {
 		r := g.post(from, fields{"page": "/rules", "text": c.text})
 		s, _ := g.store.Get(g.t.Context(), nil, g.store.IDOf(moderation.Receipt(r.field("receipt"))))
-		if r.field("code") != c.code || s.Text.Reveal() != c.stored {
-			g.t.Errorf("%q got %s and was stored as %q", c.text, r.body, s.Text.Reveal())
+		if r.field("code") != c.code || s.Text().Reveal() != c.stored {
+			g.t.Errorf("%q got %s and was stored as %q", c.text, r.body, s.Text().Reveal())
 		}
 	}
 }
 
 func (g *gateway) onlyAPersonPublishes() {
-	must(g.t, g.store.Index(g.t.Context()))
+	must(g.t, g.triage.CatchUp(g.t.Context()))
 	pending := g.queue("pending")
 	if len(pending) != 3 || strings.Contains(g.get("/thread?page=/rules").body, "Ďakujem") {
 		g.t.Fatalf("before any decision, the queue is %v", g.queue("all"))

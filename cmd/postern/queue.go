@@ -48,14 +48,24 @@ func (c *queueList) Run(ctx context.Context, in *installation, std *stdio) error
 		state, lane = moderation.Pending, moderation.Blocked
 	}
 	out := bufio.NewWriter(std.out)
-	err = in.store.Walk(ctx, actor.Sites, state, lane, "", func(s moderation.Summary) error {
-		if c.JSON {
-			return json.NewEncoder(out).Encode(queueLine{s.ID, s.State, s.SHA256, s.Signals.Names(), s.Site, s.Lane, s.Version, s.Created})
+	err = in.store.Walk(ctx, actor.Sites, moderation.Filter{State: state, Lane: lane}, 0, func(subs []moderation.Submission) error {
+		in.triage.AddSignals(ctx, subs)
+		for i := range subs {
+			if err := c.print(out, &subs[i]); err != nil {
+				return err
+			}
 		}
-		_, err := fmt.Fprintf(out, "%s  %-8s  %s  %s\n", s.ID, s.State, s.SHA256, cmp.Or(strings.Join(s.Signals.Names(), ","), "-"))
-		return err
+		return nil
 	})
 	return errors.Join(err, out.Flush())
+}
+
+func (c *queueList) print(out io.Writer, s *moderation.Submission) error {
+	if c.JSON {
+		return json.NewEncoder(out).Encode(queueLine{s.ID, s.State, s.SHA256, s.Signals.Names(), s.Site, s.Lane, s.Version, s.Created})
+	}
+	_, err := fmt.Fprintf(out, "%s  %-8s  %s  %s\n", s.ID, s.State, s.SHA256, cmp.Or(strings.Join(s.Signals.Names(), ","), "-"))
+	return err
 }
 
 type queueLine struct {
@@ -89,10 +99,10 @@ func (c *queueShow) Run(ctx context.Context, in *installation, std *stdio) error
 		}
 		return encoder.Encode(sub.Envelope())
 	}
-	if sub.Trimmed {
+	if sub.Original == nil {
 		fmt.Fprintln(std.err, "postern: the original has expired; this is the cleaned text")
 	}
-	original := sub.Original.Reveal()
+	original := sub.Sent().Get(moderation.FieldText).Reveal()
 	if terminal {
 		original = escape.Exact(original) + "\n"
 	}

@@ -105,7 +105,7 @@ func TestReplicasActAsOne(t *testing.T) {
 // wantOneQuota races one visitor's posts, and returns an accepted one.
 func (f *fleet) wantOneQuota() (id moderation.ID) {
 	statuses := map[int]int{}
-	for _, r := range race(f.t, []*gateway{f.gateway}, stranger(), comment) {
+	for _, r := range f.race(stranger()) {
 		if statuses[r.status]++; r.status == http.StatusAccepted {
 			id = f.store.IDOf(moderation.Receipt(r.field("receipt")))
 		}
@@ -147,7 +147,7 @@ func (f *fleet) wantOneSessionAndDecision(id moderation.ID) {
 		})
 	}
 	deciding.Wait()
-	f.everywhere("/thread?page=/p", post.Text.Reveal())
+	f.everywhere("/thread?page=/p", post.Text().Reveal())
 
 	before := *ada.cookies[console.SessionCookie]
 	ada.fill("/sign-out")

@@ -50,9 +50,9 @@ func (g *gateway) rowsOf(tables ...string) (total int) {
 
 // approvedTexts is what a generator that bakes comments in would print.
 func (g *gateway) approvedTexts() (all string) {
-	_ = g.store.EachText(g.t.Context(), nil, func(t *moderation.Texts) error {
-		if t.State == moderation.Approved {
-			all += "\n" + t.Text.Reveal()
+	_ = g.store.Walk(g.t.Context(), nil, moderation.Filter{State: moderation.Approved}, 0, func(subs []moderation.Submission) error {
+		for _, s := range subs {
+			all += "\n" + s.Text().Reveal()
 		}
 		return nil
 	})

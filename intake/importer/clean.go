@@ -46,12 +46,15 @@ func (j *job) clean(e *entry) (cleaned, error) {
 		signals |= j.Detect(detect.Post{Text: detect.Field{Original: original}}) & (detect.Instruction | detect.HiddenText)
 	}
 
+	shownText, shownName := cmp.Or(post.Text.Cleaned.Text, sanitize.Placeholder), strings.Join(strings.Fields(post.Name.Cleaned.Text), " ")
 	c := cleaned{
 		Imported: moderation.Imported{
-			SourceID: e.sourceID(), At: e.at.Time(), State: e.state, Signals: signals, Links: post.Text.Cleaned.Links,
-			Page: e.place.address, OriginalPage: reader.New(e.place.link),
-			Name: reader.New(strings.Join(strings.Fields(post.Name.Cleaned.Text), " ")), OriginalName: reader.New(name),
-			Text: reader.New(cmp.Or(post.Text.Cleaned.Text, sanitize.Placeholder)), Original: reader.New(original),
+			SourceID: e.sourceID(), At: e.at.Time(), State: e.state,
+			Content: moderation.Content{
+				Fields:   moderation.CommentFields(reader.New(shownText), reader.New(shownName), e.place.address),
+				Original: moderation.CommentFields(reader.New(original), reader.New(name), reader.New(cmp.Or(e.place.link, e.place.address.Reveal()))),
+				Signals:  signals, Links: post.Text.Cleaned.Links,
+			},
 		},
 		held:     e.state == moderation.Approved && signals.Attempt(),
 		repaired: broken(text) || broken(name),

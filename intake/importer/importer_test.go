@@ -50,12 +50,12 @@ func (n *notebook) Import(_ context.Context, _ moderation.Actor, _ moderation.So
 func (n *notebook) lines() (lines []string) {
 	names := map[string]string{}
 	for _, c := range n.comments {
-		line := fmt.Sprintf("%s %s %s %s", c.Page.Reveal(), c.At.UTC().Format("2006-01-02T15:04"), c.State, cmp.Or(c.Name.Reveal(), "-"))
+		line := fmt.Sprintf("%s %s %s %s", c.Page().Reveal(), c.At.UTC().Format("2006-01-02T15:04"), c.State, cmp.Or(c.Name().Reveal(), "-"))
 		if c.SourceParent != "" {
 			line += " to " + names[c.SourceParent]
 		}
-		names[c.SourceID] = c.Name.Reveal()
-		lines = append(lines, line+": "+c.Text.Reveal())
+		names[c.SourceID] = c.Name().Reveal()
+		lines = append(lines, line+": "+c.Text().Reveal())
 	}
 	return lines
 }
@@ -186,7 +186,7 @@ func TestEachFormatInEachWrapping(t *testing.T) {
 					t.Errorf("skipped %v, want %v", report.Reasons, want.skipped)
 				}
 				for _, c := range n.comments {
-					if all := c.Original.Reveal() + c.OriginalName.Reveal() + c.OriginalPage.Reveal(); strings.Contains(all, "@") || strings.Contains(all, "192.0.2.") {
+					if all := sent(c); strings.Contains(all, "@") || strings.Contains(all, "192.0.2.") {
 						t.Errorf("an address was kept: %q", all)
 					}
 				}
@@ -307,8 +307,8 @@ func TestOneOddCommentAmongThree(t *testing.T) {
 		must(t, err)
 		if report.New != 3 || report.Repaired != c.repaired || report.Held != c.held || report.States[moderation.Pending] != c.held {
 			t.Errorf("%s: %+v", name, report)
-		} else if got := n.comments[1]; got.Text.Reveal() != c.text || !strings.Contains(got.Original.Reveal(), c.original) {
-			t.Errorf("%s: text %.80q, original %.80q", name, got.Text.Reveal(), got.Original.Reveal())
+		} else if got := n.comments[1]; got.Text().Reveal() != c.text || !strings.Contains(sent(got), c.original) {
+			t.Errorf("%s: text %.80q, original %.80q", name, got.Text().Reveal(), sent(got))
 		}
 	}
 }
@@ -344,10 +344,10 @@ func TestParentsComeFirst(t *testing.T) {
 		must(t, err)
 		pages := map[string]string{}
 		for _, c := range n.comments {
-			if c.SourceParent != "" && pages[c.SourceParent] != c.Page.Reveal() {
+			if c.SourceParent != "" && pages[c.SourceParent] != c.Page().Reveal() {
 				t.Fatal("a reply came before its parent, or on another page")
 			}
-			pages[c.SourceID] = c.Page.Reveal()
+			pages[c.SourceID] = c.Page().Reveal()
 		}
 		if len(pages) != kept || len(n.comments) != kept {
 			t.Fatalf("%d stored under %d ids, want %d", len(n.comments), len(pages), kept)
@@ -371,9 +371,17 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("stored comments, and then failed: %v", err)
 		}
 		for _, c := range n.comments {
-			if c.Text.Empty() || broken(c.Text.Reveal()+c.Name.Reveal()+c.Page.Reveal()) {
-				t.Fatalf("stored %q", c.Text.Reveal())
+			if c.Text().Empty() || broken(c.Text().Reveal()+c.Name().Reveal()+c.Page().Reveal()) {
+				t.Fatalf("stored %q", c.Text().Reveal())
 			}
 		}
 	})
+}
+
+// sent returns all of a comment's original.
+func sent(c moderation.Imported) (all string) {
+	for _, f := range c.Original {
+		all += f.Value.Reveal() + "\n"
+	}
+	return all
 }

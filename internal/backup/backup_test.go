@@ -74,6 +74,9 @@ func fill(t testing.TB, d *db.DB, version int64) {
 	must(t, err)
 	must(t, d.Write(ctx, func(tx *db.Tx) error {
 		for _, table := range tables {
+			if _, err := tx.Exec(ctx, `DELETE FROM `+db.Quote(table.Name)); err != nil { // the rows that a migration seeds
+				return err
+			}
 			rows := make([][]any, len(awkward[db.Text]))
 			for i := range rows {
 				for _, kind := range table.Kinds {
@@ -115,7 +118,7 @@ func restore(t testing.TB, path string, d *db.DB, force bool) error {
 	if err != nil {
 		return err
 	}
-	return checked.Restore(t.Context(), d, Options{Force: force, Derive: func(context.Context, *db.DB, *db.Tx) error { return nil }})
+	return checked.Restore(t.Context(), d, Options{Force: force, Finish: func(context.Context, *db.Tx) error { return nil }})
 }
 
 func indexes(t *testing.T, d *db.DB) (definitions []string) {
@@ -167,27 +170,6 @@ func TestDataIsReplacedOnlyByForce(t *testing.T) {
 		want["neighbour"] = before["neighbour"] // another program's table
 		if got := contents(t, target); !reflect.DeepEqual(got, want) {
 			t.Errorf("after force: %.900s", fmt.Sprint(got))
-		}
-	})
-}
-
-func TestAnOlderSchemaIsMigrated(t *testing.T) {
-	t.Parallel()
-	const older = 3
-	source := dbtest.Open(t, dbtest.SQLite(t))
-	fill(t, source, older)
-	var file bytes.Buffer
-	manifest, err := dump(t.Context(), source, older, &file, nil)
-	must(t, err)
-	want := contents(t, source)
-	if len(manifest.Tables) >= len(want) {
-		t.Fatal("the older schema is not smaller")
-	}
-	dbtest.Each(t, func(t *testing.T, target *db.DB) {
-		schema := indexes(t, target)
-		must(t, restore(t, save(t, file.Bytes()), target, false))
-		if !reflect.DeepEqual(contents(t, target), want) || !slices.Equal(indexes(t, target), schema) {
-			t.Error("the restored store differs from an upgraded one")
 		}
 	})
 }

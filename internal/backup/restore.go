@@ -24,13 +24,13 @@ var ErrHasData = errors.New("the store already has data")
 
 // housekeeping lists the tables that a server fills before anyone has used it.
 // A row in any other table is data.
-var housekeeping = []string{"secrets", "revisions", "notices", "counters", "invitations", "audit_head", "tool_pins", "server_settings"}
+var housekeeping = []string{"secrets", "revisions", "notices", "counters", "changes", "invitations", "audit_head", "tool_pins", "server_settings"}
 
 // Options say how to restore.
 type Options struct {
 	Force bool // overwrite a store that has data
-	// Derive fills the tables that a backup leaves out.
-	Derive   func(context.Context, *db.DB, *db.Tx) error
+	// Finish runs last in the restore's transaction, on the latest schema.
+	Finish   func(context.Context, *db.Tx) error
 	Progress io.Writer // may be nil
 }
 
@@ -56,7 +56,7 @@ func (c *Checked) Restore(ctx context.Context, d *db.DB, options Options) error 
 		bar = progress.Start(options.Progress, "Building indexes", 0)
 		return closeRoll(ctx, tx)
 	}
-	err := d.Replace(ctx, c.Schema, load, func(tx *db.Tx) error { return options.Derive(ctx, d, tx) })
+	err := d.Replace(ctx, c.Schema, load, func(tx *db.Tx) error { return options.Finish(ctx, tx) })
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,9 @@ import (
 
 // Replace swaps all that the store holds, in one transaction. It makes the tables anew
 // as they were at version, lets load fill them, applies the later migrations as an
-// upgrade would, and lets derive fill the derived tables. Neither function may count
-// on an index other than a key.
-func (d *DB) Replace(ctx context.Context, version int64, load, derive func(*Tx) error) error {
+// upgrade would, and lets finish add to the result. Load may count on no index other
+// than a key.
+func (d *DB) Replace(ctx context.Context, version int64, load, finish func(*Tx) error) error {
 	steps, err := migrations.Steps(d.Postgres())
 	if err != nil {
 		return err
@@ -43,16 +43,12 @@ func (d *DB) Replace(ctx context.Context, version int64, load, derive func(*Tx) 
 		if err := tx.script(ctx, script); err != nil {
 			return err
 		}
-		err := d.withoutIndexes(ctx, tx, then, func() error {
-			if err := load(tx); err != nil || later < len(steps) {
-				return err
-			}
-			return derive(tx)
-		})
-		if err == nil && later < len(steps) {
-			if err = tx.script(ctx, sqlOf(steps[later:])); err == nil {
-				err = derive(tx)
-			}
+		err := d.withoutIndexes(ctx, tx, then, func() error { return load(tx) })
+		if err == nil {
+			err = tx.script(ctx, sqlOf(steps[later:]))
+		}
+		if err == nil {
+			err = finish(tx)
 		}
 		if err == nil && d.Postgres() {
 			_, err = tx.Exec(ctx, `ANALYZE `+Quote(namesOf(now)...))

@@ -29,7 +29,7 @@ type Table struct {
 	Columns []string
 	Kinds   []Kind
 	Key     []string
-	// Derived marks a search index. It differs between the databases, and has no columns here.
+	// Derived marks the search index of schema 6 and before, which no backup holds.
 	Derived bool
 }
 

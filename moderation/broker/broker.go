@@ -35,6 +35,9 @@ type Options struct {
 	Fronted []upstream.Tool
 	Log     *slog.Logger
 	Now     func() time.Time
+
+	// AddSignals, if set, gives listed submissions the signals that the store does not hold.
+	AddSignals func(context.Context, []moderation.Submission)
 }
 
 // Broker keeps no decision in memory, so any number may share a database.
@@ -46,11 +49,13 @@ type Broker struct {
 	fronted []upstream.Tool
 	log     *slog.Logger
 	now     func() time.Time
+
+	addSignals func(context.Context, []moderation.Submission)
 }
 
 // New returns a broker. It does nothing until a grant is issued.
 func New(o Options) *Broker {
-	return &Broker{db: o.DB, store: o.Store, sites: o.Sites, tasks: o.Tasks, fronted: o.Fronted, log: o.Log, now: o.Now}
+	return &Broker{db: o.DB, store: o.Store, sites: o.Sites, tasks: o.Tasks, fronted: o.Fronted, log: o.Log, now: o.Now, addSignals: o.AddSignals}
 }
 
 // Tasks returns the catalogue.

@@ -20,6 +20,7 @@ import (
 	"postern/moderation/broker/mock"
 	"postern/moderation/broker/policy"
 	"postern/moderation/broker/upstream"
+	"postern/moderation/moderationtest"
 )
 
 type object = map[string]any
@@ -91,19 +92,9 @@ func (k *desk) must(err error) {
 
 func (k *desk) receive(text string) string {
 	k.t.Helper()
-	var receipt moderation.Receipt
-	a := &moderation.Arrival{At: k.now(), Site: site.DefaultName, Page: reader.New("/"), Text: reader.New(text)}
-	k.must(k.db.Write(k.ctx, func(tx *db.Tx) error {
-		door, err := k.store.OpenDoor(k.ctx, tx, []*moderation.Arrival{a})
-		if err == nil {
-			receipt, err = door.Admit(a)
-		}
-		if err != nil {
-			return err
-		}
-		return door.Close(k.ctx)
-	}))
-	return string(k.store.IDOf(receipt))
+	receipts, err := moderationtest.Send(k.t, k.store, moderationtest.NewPost(text, moderationtest.On("/"), moderationtest.From(0)))
+	k.must(err)
+	return string(k.store.IDOf(receipts[0]))
 }
 
 func (k *desk) issue(r Request) Grant {

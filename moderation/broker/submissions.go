@@ -56,6 +56,18 @@ type evidence struct {
 	Original     string `json:"original"`
 	OriginalName string `json:"original_name"`
 	OriginalPage string `json:"original_page"`
+
+	OriginalFields map[string]string `json:"original_fields,omitempty"`
+}
+
+func evidenceOf(s moderation.Submission) evidence {
+	sent := s.Sent()
+	exact := func(name string) string { return escape.Exact(sent.Get(name).Reveal()) }
+	e := evidence{s.Envelope(), exact(moderation.FieldText), exact(moderation.FieldName), exact(moderation.FieldPage), map[string]string{}}
+	for _, f := range sent.Others() {
+		e.OriginalFields[f.Name] = exact(f.Name)
+	}
+	return e
 }
 
 func (b *Broker) planRead(ctx context.Context, grant Grant, arguments json.RawMessage) *plan {
@@ -63,7 +75,7 @@ func (b *Broker) planRead(ctx context.Context, grant Grant, arguments json.RawMe
 		p.spends, p.record.Hash, p.record.Gained = true, s.SHA256, policy.Untrusted
 		p.body = s.Envelope()
 		if grant.Terms.Originals {
-			p.body = evidence{s.Envelope(), escape.Exact(s.Original.Reveal()), escape.Exact(s.OriginalName.Reveal()), escape.Exact(s.OriginalPage.Reveal())}
+			p.body = evidenceOf(s)
 		}
 	})
 }
@@ -81,6 +93,19 @@ type listed struct {
 }
 
 var errPageFull = errors.New("the page is full")
+
+func (page *listing) add(ctx context.Context, b *Broker, subs []moderation.Submission) error {
+	if b.addSignals != nil {
+		b.addSignals(ctx, subs)
+	}
+	for _, s := range subs {
+		if len(page.Submissions) == listedAtOnce {
+			return errPageFull
+		}
+		page.Submissions = append(page.Submissions, listed{s.ID, s.State, s.Signals.Names()})
+	}
+	return nil
+}
 
 func (b *Broker) planListing(ctx context.Context, grant Grant, arguments json.RawMessage) *plan {
 	var asked struct{ State, After string }
@@ -114,18 +139,14 @@ func (b *Broker) list(ctx context.Context, grant Grant, states []string, after m
 			return page, refusal.fault
 		}
 		if slices.Contains(states, string(s.State)) {
-			page.Submissions = append(page.Submissions, listed{s.ID, s.State, s.Signals.Names()})
+			err := page.add(ctx, b, []moderation.Submission{s})
+			return page, err
 		}
 		return page, nil
 	}
 	for _, state := range states {
-		err := b.store.Walk(ctx, moderation.Sites{grant.Site}, moderation.State(state), "", after, func(s moderation.Summary) error {
-			if len(page.Submissions) == listedAtOnce {
-				return errPageFull
-			}
-			page.Submissions = append(page.Submissions, listed{s.ID, s.State, s.Signals.Names()})
-			return nil
-		})
+		filter := moderation.Filter{Site: grant.Site, State: moderation.State(state)}
+		err := b.store.Walk(ctx, nil, filter, b.store.KeyOfID(after), func(subs []moderation.Submission) error { return page.add(ctx, b, subs) })
 		if errors.Is(err, errPageFull) {
 			last := page.Submissions[listedAtOnce-1]
 			page.Next = string(last.State) + ":" + string(last.ID)

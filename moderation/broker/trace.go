@@ -70,8 +70,8 @@ func (b *Broker) History(ctx context.Context, id string) (h History, err error) 
 // Trace is where some content came from and where it went.
 type Trace struct {
 	Hash        string
-	Submissions []moderation.Summary // that hold it now
-	Source      Source               // its first read, if there was one
+	Submissions []moderation.Submission // that hold it now
+	Source      Source                  // its first read, if there was one
 	// Readers are the grants that read it, from that read on, without their
 	// reads of other untrusted content.
 	Readers []History
@@ -155,6 +155,6 @@ func (b *Broker) fill(ctx context.Context, source *Source) error {
 	if errors.Is(err, moderation.ErrNotFound) {
 		return nil
 	}
-	source.Text, source.Name, source.Page = s.Text, s.Name, s.Page
+	source.Text, source.Name, source.Page = s.Text(), s.Name(), s.Page()
 	return err
 }

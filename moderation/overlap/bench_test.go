@@ -47,7 +47,7 @@ func BenchmarkMillionSubmissions(b *testing.B) {
 		for i := range batch {
 			batch[i] = moderation.Imported{
 				SourceID: strconv.Itoa(n*len(batch) + i), State: moderation.Pending,
-				Page: reader.New(fmt.Sprintf("/posts/number-%d/", i)), Name: reader.New("A reader"), Text: reader.New(sentence()),
+				Content: moderation.Content{Fields: moderation.CommentFields(reader.New(sentence()), reader.New("A reader"), reader.New(fmt.Sprintf("/posts/number-%d/", i)))},
 			}
 		}
 		if _, err := store.Import(b.Context(), moderation.Actor{}, moderation.Source{Site: "default"}, batch); err != nil {
@@ -59,7 +59,7 @@ func BenchmarkMillionSubmissions(b *testing.B) {
 		for document.Len() < size {
 			document.WriteString(sentence())
 		}
-		document.WriteString(batch[0].Text.Reveal())
+		document.WriteString(batch[0].Text().Reveal())
 		b.Run(fmt.Sprint(size, " bytes"), func(b *testing.B) {
 			for b.Loop() {
 				if len(scan(b, New(d, store), ownerOf(noon), document.String())) == 0 {

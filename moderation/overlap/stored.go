@@ -15,7 +15,8 @@ import (
 // Field says which of a source's texts a passage is from.
 type Field string
 
-// The fields. Each covers the cleaned value and the bytes as sent.
+// The fields. Each covers the cleaned value and the bytes as sent. Any other field
+// of a submission goes by its own name.
 const (
 	Comment   Field = "comment"
 	Name      Field = "name"
@@ -61,15 +62,12 @@ type stored struct {
 }
 
 func (s stored) each(ctx context.Context, each func(record) error) error {
-	err := s.store.EachText(ctx, nil, func(t *moderation.Texts) error {
-		from := func(field Field) Source { return Source{string(t.ID), field, t.Arrived} }
-		for _, r := range [...]record{
-			{from(Comment), t.Text, false}, {from(Comment), t.Original, true},
-			{from(Name), t.Name, false}, {from(Name), t.OriginalName, true},
-			{from(Page), t.Page, true}, {from(Page), t.OriginalPage, true},
-		} {
-			if err := each(r); err != nil {
-				return err
+	err := s.store.Walk(ctx, nil, moderation.Filter{}, 0, func(subs []moderation.Submission) error {
+		for i := range subs {
+			for _, r := range recordsOf(&subs[i]) {
+				if err := each(r); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
@@ -87,8 +85,27 @@ func (s stored) each(ctx context.Context, each func(record) error) error {
 	})
 }
 
+// recordsOf returns every field as it is shown, and as it was sent where that differs.
+func recordsOf(s *moderation.Submission) (records []record) {
+	from := func(f moderation.Field) Source {
+		if f.Name == moderation.FieldText {
+			return Source{string(s.ID), Comment, s.Arrived}
+		}
+		return Source{string(s.ID), Field(f.Name), s.Arrived}
+	}
+	for _, f := range s.Fields {
+		records = append(records, record{from(f), f.Value, f.Name == moderation.FieldPage}) // an address is not cleaned
+	}
+	for _, f := range s.Original {
+		if f.Value.Reveal() != s.Fields.Get(f.Name).Reveal() {
+			records = append(records, record{from(f), f.Value, true})
+		}
+	}
+	return records
+}
+
 // count returns about how many records each yields.
 func (s stored) count(ctx context.Context) (n int64, err error) {
 	err = s.db.Get(ctx, &n, `SELECT count(*) FROM submissions`)
-	return 6 * n, err
+	return 4 * n, err
 }

@@ -18,6 +18,7 @@ import (
 	"postern/internal/site"
 	"postern/internal/web"
 	"postern/moderation"
+	"postern/moderation/moderationtest"
 )
 
 var moderator = moderation.Actor{Name: "Mara"}
@@ -124,20 +125,12 @@ type post struct {
 }
 
 // submit stores a post as intake does.
-func (f *fixture) submit(p post) (receipt moderation.Receipt) {
+func (f *fixture) submit(p post) moderation.Receipt {
 	f.t.Helper()
-	a := &moderation.Arrival{
-		At: f.now, Site: cmp.Or(p.site, site.DefaultName), Parent: p.parent, Fingerprint: author, Links: p.links,
-		Page: reader.New(p.page), Name: reader.New(p.name), Text: reader.New(p.text),
-	}
-	if err := f.db.Write(f.t.Context(), func(tx *db.Tx) error {
-		door := must(f.store.OpenDoor(f.t.Context(), tx, []*moderation.Arrival{a}))
-		receipt = must(door.Admit(a))
-		return door.Close(f.t.Context())
-	}); err != nil {
-		f.t.Fatal(err)
-	}
-	return receipt
+	sent := moderationtest.NewPost(p.text, moderationtest.At(cmp.Or(p.site, site.DefaultName)), moderationtest.On(p.page),
+		moderationtest.With(moderation.FieldName, p.name, p.name), moderationtest.Below(p.parent), moderationtest.From(author))
+	sent.Links = p.links
+	return must(moderationtest.Send(f.t, f.store, sent))[0]
 }
 
 func (f *fixture) pending(p post) moderation.ID { return f.store.IDOf(f.submit(p)) }

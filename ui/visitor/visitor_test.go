@@ -47,7 +47,7 @@ func TestEveryChangeShowsAtOnce(t *testing.T) {
 		first, second := f.publish(post{page: "/old", text: "first words"}), f.publish(post{page: "/old", text: "second words"})
 		f.get("/thread?page=/old").shows(t, 200, "first words", "second words", "Anonymous")
 
-		must(f.store.Move(t.Context(), moderator, site.DefaultName, reader.New("/old"), reader.New("/new")))
+		must(f.store.Move(t.Context(), moderator, site.DefaultName, reader.New("/old"), reader.New("/new"), 0))
 		both("first words", "second words")
 		f.decide(moderation.Rejected, first)
 		both("!first words", "second words", "<form", `class="answer"`)

@@ -2,7 +2,7 @@
 // file: it posts the page's own forms, and merges the page that comes back.
 
 /** A selection of this many cards still fits in one request body. */
-const MOST_CARDS = 400;
+const MOST_CARDS = 350;
 const CARD = ".post:not([hidden])";
 
 /**

@@ -5,6 +5,7 @@ import (
 
 	"postern/moderation"
 	"postern/moderation/detect"
+	"postern/moderation/triage"
 	"postern/ui/console"
 )
 
@@ -42,7 +43,7 @@ func (k *card) describe() {
 	}
 }
 
-func stateBadge(item *moderation.Item) badge {
+func stateBadge(item *triage.Item) badge {
 	switch {
 	case item.State == moderation.Refused:
 		return badge{Label: "Refused: " + strings.ToLower(ruleLabel(item.Refusal))}
@@ -71,7 +72,7 @@ func rankBadge(rank int) badge {
 }
 
 // record words what else the sender has posted on the site.
-func record(item *moderation.Item) string {
+func record(item *triage.Item) string {
 	if item.Fingerprint == 0 {
 		return ""
 	}
@@ -91,8 +92,6 @@ func record(item *moderation.Item) string {
 		return "Shared address"
 	case total <= 1:
 		return "New sender"
-	case r.More:
-		return "At least " + list
 	default:
 		return list
 	}

@@ -12,6 +12,7 @@ import (
 
 	"postern/internal/reader"
 	"postern/moderation"
+	"postern/moderation/triage"
 	"postern/sanitize"
 	"postern/ui/console"
 )
@@ -26,7 +27,7 @@ const (
 // card is one submission with all that a decision on it needs.
 type card struct {
 	ID, Anchor string
-	Item       *moderation.Item
+	Item       *triage.Item
 	Name, Text string
 	Page       string // readable
 	Site       string // if the user has several
@@ -72,13 +73,13 @@ func actionsFor(state moderation.State, lane moderation.Lane) []action {
 }
 
 // cards prepares a listing. Each card's forms lead back to the card after it.
-func (r *Review) cards(c *fiber.Ctx, q query, listing moderation.Listing, back string) ([]card, error) {
+func (r *Review) cards(c *fiber.Ctx, q query, listing triage.Listing, back string) ([]card, error) {
 	suggested, err := r.suggested(c, listing.Items)
 	if err != nil {
 		return nil, err
 	}
 	token, severalSites := console.FormToken(console.SessionToken(c)), r.siteChoices(c) != nil
-	ranked := q.filter.Order == moderation.MostSpam || q.filter.Order == moderation.LeastSpam
+	ranked := q.filter.Order == triage.MostSpam || q.filter.Order == triage.LeastSpam
 	cards := make([]card, len(listing.Items))
 	for i := range listing.Items {
 		item := &listing.Items[i]
@@ -110,7 +111,7 @@ func (r *Review) cards(c *fiber.Ctx, q query, listing moderation.Listing, back s
 	return cards, nil
 }
 
-func (r *Review) suggested(c *fiber.Ctx, items []moderation.Item) (map[moderation.ID]string, error) {
+func (r *Review) suggested(c *fiber.Ctx, items []triage.Item) (map[moderation.ID]string, error) {
 	if r.Suggestions == nil || len(items) == 0 {
 		return nil, nil
 	}
@@ -121,11 +122,11 @@ func (r *Review) suggested(c *fiber.Ctx, items []moderation.Item) (map[moderatio
 	return r.Suggestions.Suggestions(c.UserContext(), ids)
 }
 
-func (r *Review) card(item *moderation.Item) card {
+func (r *Review) card(item *triage.Item) card {
 	id := string(item.ID)
 	k := card{
 		ID: id, Anchor: "s-" + id, Item: item, Pick: pickOf(item),
-		Name: item.Name.Reveal(), Text: item.Text.Reveal(), Page: address(item.Page), Record: record(item),
+		Name: item.Name().Reveal(), Text: item.Text().Reveal(), Page: address(item.Page()), Record: record(item),
 		Attempt: item.Signals.Attempt() || item.State == moderation.Flagged,
 		Actions: actionsFor(item.State, item.Lane),
 		Links: cardLinks{
@@ -137,7 +138,7 @@ func (r *Review) card(item *moderation.Item) card {
 		k.Links.Sender = r.con.Path(senderLink(item.Fingerprint))
 	}
 	if item.RepliesTo != nil {
-		k.Parent = &excerpt{item.RepliesTo.Name.Reveal(), shorten(item.RepliesTo.Text.Reveal())}
+		k.Parent = &excerpt{item.RepliesTo.Name().Reveal(), shorten(item.RepliesTo.Text().Reveal())}
 	}
 	switch {
 	case item.Refusal != "":
@@ -155,7 +156,7 @@ func (r *Review) card(item *moderation.Item) card {
 var laneTabs = map[moderation.Lane]string{moderation.Ordinary: "pending", moderation.Attempts: "attempts", moderation.Blocked: "blocked"}
 
 // tabOf names the tab whose filtered lists hold an item.
-func tabOf(item *moderation.Item) string {
+func tabOf(item *triage.Item) string {
 	if item.Lane == moderation.Blocked {
 		return "blocked"
 	}
@@ -163,7 +164,7 @@ func tabOf(item *moderation.Item) string {
 }
 
 // standForGroup makes the card's verdicts, except approval, reach its near-copies.
-func (k *card) standForGroup(mark moderation.Mark) {
+func (k *card) standForGroup(mark triage.Mark) {
 	k.Copies, k.Group = k.Item.Copies, string(k.Item.Group)
 	k.Pick = groupPickOf(k.Item, mark)
 	for i := range k.Actions {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -31,18 +30,13 @@ var verdicts = map[string]struct {
 
 func (r *Review) decide(c *fiber.Ctx) error {
 	picks := string(bytes.Join(c.Request().PostArgs().PeekMulti("pick"), []byte(" ")))
-	chosen, err := parsePicks(picks)
+	chosen, err := r.parsePicks(actorOf(c).Sites, picks)
 	verdict, known := verdicts[field(c, "verdict")]
 	switch {
 	case err != nil || !known:
 		return web.ErrMalformed
 	case strings.TrimSpace(picks) == "":
 		return r.back(c, console.Warning("Select some posts first."))
-	case verdict.state != moderation.Approved:
-	case slices.ContainsFunc(chosen.Matching, func(m moderation.Matching) bool { return m.Filter.Group == "" || len(chosen.Seen) == 0 }):
-		return r.back(c, console.Warning("Nothing was changed. Only posts that you were shown can be approved, so select them page by page."))
-	default: // nor has anyone read the rest of a group
-		chosen.Matching = nil
 	}
 	outcome, err := r.store.DecideAll(c.UserContext(), actorOf(c), verdict.state, chosen)
 	done := fmt.Sprintf(verdict.done, console.Plural(outcome.Done, "post"))
@@ -57,7 +51,7 @@ func (r *Review) decide(c *fiber.Ctx) error {
 }
 
 func (r *Review) reply(c *fiber.Ctx) error {
-	chosen, err := parsePicks(field(c, "pick"))
+	chosen, err := r.parsePicks(actorOf(c).Sites, field(c, "pick"))
 	if err != nil || len(chosen.Seen) != 1 {
 		return web.ErrMalformed
 	}
@@ -120,7 +114,7 @@ func (r *Review) report(c *fiber.Ctx, done string, outcome moderation.Outcome, e
 		return console.Warning(nothing + ": " + r.tooLate(c, late.Stale)), nil
 	case errors.Is(err, moderation.ErrNotFound):
 		return console.Warning(nothing + ": that post no longer exists."), nil
-	case errors.Is(err, moderation.ErrVerdict), errors.Is(err, moderation.ErrNoUndo):
+	case errors.Is(err, moderation.ErrVerdict), errors.Is(err, moderation.ErrUnseen), errors.Is(err, moderation.ErrNoUndo):
 		return console.Warning(nothing + ": " + err.Error() + "."), nil
 	case err != nil && !changed:
 		return notice, err

@@ -10,14 +10,15 @@ import (
 	"postern/internal/web"
 	"postern/moderation"
 	"postern/moderation/detect"
+	"postern/moderation/triage"
 	"postern/ui/console"
 )
 
 // evidencePage is the data of templates/evidence.html.
 type evidencePage struct {
-	*moderation.Item
+	*triage.Item
 	Card      card
-	Fields    []comparison
+	Compared  []comparison
 	Hidden    []hiddenText
 	Invisible []unseen
 	Sentences []string
@@ -45,13 +46,13 @@ func (r *Review) evidence(c *fiber.Ctx) error {
 
 // showEvidence also gives a moderator back a reply that could not be published.
 func (r *Review) showEvidence(c *fiber.Ctx, id moderation.ID, draft string, notices ...console.Notice) error {
-	item, err := r.store.Item(c.UserContext(), actorOf(c).Sites, id)
+	item, err := r.index.Item(c.UserContext(), actorOf(c).Sites, id)
 	if err != nil {
 		return err
 	}
 	list := r.listBehind(c)
 	back := console.ReturnPath(cmp.Or(field(c, "back"), list, "/submissions/"+string(item.ID)))
-	cards, err := r.cards(c, query{}, moderation.Listing{Items: []moderation.Item{item}}, back)
+	cards, err := r.cards(c, query{}, triage.Listing{Items: []triage.Item{item}}, back)
 	if err != nil {
 		return err
 	}
@@ -76,19 +77,17 @@ func (r *Review) listBehind(c *fiber.Ctx) string {
 
 func (p *evidencePage) inspect() {
 	var sent revealer
-	compare := func(label, original, cleaned string) {
-		if original != "" || cleaned != "" {
-			p.Fields = append(p.Fields, comparison{label, sent.pieces(original), len(original), cleaned, original == cleaned})
-			p.decode(label, original)
+	for _, f := range p.Sent() {
+		label, original, cleaned := fieldLabel(f.Name), f.Value.Reveal(), p.Fields.Get(f.Name).Reveal()
+		if original == "" && cleaned == "" {
+			continue
 		}
-	}
-	compare("Comment", p.Original.Reveal(), p.Text.Reveal())
-	compare("Name", p.OriginalName.Reveal(), p.Name.Reveal())
-	address := p.OriginalPage.Reveal()
-	compare("Page", address, p.Page.Reveal())
-	if len(detect.Decode(address)) == 0 {
-		unescaped, _ := url.PathUnescape(address) // empty if it is not validly escaped
-		p.decode("Page", unescaped)
+		p.Compared = append(p.Compared, comparison{label, sent.pieces(original), len(original), cleaned, original == cleaned})
+		p.decode(label, original)
+		if f.Name == moderation.FieldPage && len(detect.Decode(original)) == 0 {
+			unescaped, _ := url.PathUnescape(original) // empty if it is not validly escaped
+			p.decode(label, unescaped)
+		}
 	}
 	p.Invisible = sent.found()
 	for _, d := range detect.List() {
@@ -96,6 +95,13 @@ func (p *evidencePage) inspect() {
 			p.Sentences = append(p.Sentences, d.Sentence)
 		}
 	}
+}
+
+func fieldLabel(name string) string {
+	if name == moderation.FieldText {
+		return "Comment"
+	}
+	return capital(name)
 }
 
 func (p *evidencePage) decode(label, original string) {
@@ -121,15 +127,15 @@ func (r *Review) erase(c *fiber.Ctx) (err error) {
 	case "submission":
 		erased, err = r.store.Erase(c.UserContext(), actorOf(c), id)
 	case "sender":
-		erased, err = r.store.EraseSender(c.UserContext(), actorOf(c), id)
+		erased, err = r.store.EraseSenders(c.UserContext(), actorOf(c), field(c, "shared") == "true", id)
 	default:
 		err = web.ErrMalformed
 	}
+	if errors.Is(err, moderation.ErrShared) {
+		return r.con.Redirect(c, "/submissions/"+string(id), console.Warning("Nothing was erased: "+moderation.ErrShared.Error()+"."))
+	}
 	if err != nil {
 		return err
-	}
-	if erased == 0 {
-		return web.ErrNotFound
 	}
 	return r.con.Redirect(c, "/", console.Done("Erased "+console.Plural(erased, "post")+"."))
 }

@@ -8,6 +8,7 @@ import (
 
 	"postern/internal/web"
 	"postern/moderation"
+	"postern/moderation/triage"
 )
 
 // A pick is a form's name for what the moderator saw, in about 100 bytes:
@@ -16,29 +17,34 @@ import (
 //	id.version.sha256.group.lane.mark    and the near-copies that its card counted
 //	mark/?query                          all that a list matched
 
-func pickOf(item *moderation.Item) string {
+func pickOf(item *triage.Item) string {
 	return fmt.Sprintf("%s.%d.%s", item.ID, item.Version, item.SHA256)
 }
 
-func groupPickOf(item *moderation.Item, mark moderation.Mark) string {
-	return fmt.Sprintf("%s.%s.%s.%d", pickOf(item), item.Group, item.Lane, mark)
+func groupPickOf(item *triage.Item, mark triage.Mark) string {
+	return fmt.Sprintf("%s.%s.%s.%s", pickOf(item), item.Group, item.Lane, mark)
 }
 
 // parsePicks reads picks that are separated by spaces.
-func parsePicks(picks string) (moderation.Selection, error) {
+func (r *Review) parsePicks(sites moderation.Sites, picks string) (moderation.Selection, error) {
 	var chosen moderation.Selection
 	for _, pick := range slices.Compact(slices.Sorted(strings.FieldsSeq(picks))) {
-		if !addPick(&chosen, pick) {
+		if !r.addPick(&chosen, sites, pick) {
 			return moderation.Selection{}, web.ErrMalformed
 		}
 	}
 	return chosen, nil
 }
 
-func addPick(chosen *moderation.Selection, pick string) bool {
+func (r *Review) addPick(chosen *moderation.Selection, sites moderation.Sites, pick string) bool {
+	addMatching := func(to *[]moderation.Matching, q triage.Query, text string) bool {
+		mark, err := triage.ParseMark(text)
+		*to = append(*to, r.index.Matching(sites, q, mark))
+		return err == nil
+	}
 	if mark, list, ok := strings.Cut(pick, "/"); ok {
 		q, err := parseQuery(strings.TrimPrefix(list, "?"))
-		return err == nil && addMatching(chosen, q.filter, mark)
+		return err == nil && addMatching(&chosen.Lists, q.filter, mark)
 	}
 	parts := strings.Split(pick, ".")
 	if len(parts) != 3 && len(parts) != 6 {
@@ -52,13 +58,7 @@ func addPick(chosen *moderation.Selection, pick string) bool {
 	if len(parts) == 3 {
 		return true
 	}
-	group := moderation.Filter{State: moderation.Pending, Group: moderation.ID(parts[3]), Lane: moderation.Lane(parts[4])}
+	group := triage.Query{Filter: moderation.Filter{State: moderation.Pending, Lane: moderation.Lane(parts[4])}, Group: moderation.ID(parts[3])}
 	lanes := []moderation.Lane{moderation.Ordinary, moderation.Attempts, moderation.Blocked}
-	return group.Group != "" && slices.Contains(lanes, group.Lane) && addMatching(chosen, group, parts[5])
-}
-
-func addMatching(chosen *moderation.Selection, filter moderation.Filter, mark string) bool {
-	n, err := strconv.ParseInt(mark, 10, 64)
-	chosen.Matching = append(chosen.Matching, moderation.Matching{Filter: filter, Mark: moderation.Mark(n)})
-	return err == nil
+	return group.Group != "" && slices.Contains(lanes, group.Lane) && addMatching(&chosen.Groups, group, parts[5])
 }

@@ -12,6 +12,7 @@ import (
 	"postern/internal/web"
 	"postern/moderation"
 	"postern/moderation/detect"
+	"postern/moderation/triage"
 )
 
 // tab is one list of submissions.
@@ -42,7 +43,7 @@ var tabs = []tab{
 type query struct {
 	tab
 	values url.Values
-	filter moderation.Filter
+	filter triage.Query
 }
 
 var queryKeys = []string{"state", "site", "q", "signal", "thread", "sender", "group", "order", "after"}
@@ -66,9 +67,9 @@ func parseQuery(raw string) (query, error) {
 		return query{}, web.ErrMalformed
 	}
 	q.tab = tabs[at]
-	q.filter = moderation.Filter{
-		Site: q.Get("site"), State: q.state, Lane: q.lane, Search: reader.New(q.Get("q")), Signal: signal,
-		Thread: moderation.ThreadKey(thread), Sender: sender, Group: moderation.ID(q.Get("group")),
+	q.filter = triage.Query{
+		Filter: moderation.Filter{Site: q.Get("site"), State: q.state, Lane: q.lane, Signal: signal, Thread: moderation.ThreadKey(thread), Sender: sender},
+		Search: reader.New(q.Get("q")), Group: moderation.ID(q.Get("group")),
 	}
 	q.filter.Order = q.orders()[0].order()
 	if i := slices.IndexFunc(q.orders(), func(o option) bool { return o.Value == q.Get("order") }); i >= 0 {
@@ -111,18 +112,18 @@ func (q query) With(changes ...string) string {
 // option is a choice in a <select>.
 type option struct{ Value, Label string }
 
-func (o option) order() moderation.Order { return moderation.Order(o.Value) }
+func (o option) order() triage.Order { return triage.Order(o.Value) }
 
 // orders lists the orders that the list can take, its default first.
 func (q query) orders() []option {
-	oldest, newest := option{string(moderation.Oldest), "Oldest first"}, option{string(moderation.Newest), "Newest first"}
+	oldest, newest := option{string(triage.Oldest), "Oldest first"}, option{string(triage.Newest), "Newest first"}
 	switch {
 	case q.state != moderation.Pending:
 		return []option{newest, oldest}
 	case q.values.Has("q"):
 		return []option{oldest, newest}
 	}
-	return []option{oldest, newest, {string(moderation.MostSpam), "Most like spam"}, {string(moderation.LeastSpam), "Least like spam"}}
+	return []option{oldest, newest, {string(triage.MostSpam), "Most like spam"}, {string(triage.LeastSpam), "Least like spam"}}
 }
 
 func senderKey(f moderation.Fingerprint) string { return fmt.Sprintf("%016x", uint64(f)) }

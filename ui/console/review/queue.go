@@ -3,13 +3,13 @@ package review
 import (
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
 	"postern/moderation"
 	"postern/moderation/detect"
+	"postern/moderation/triage"
 	"postern/ui/console"
 )
 
@@ -22,7 +22,7 @@ const (
 // queuePage is the data of templates/queue.html.
 type queuePage struct {
 	query
-	moderation.Listing
+	triage.Listing
 	Warnings        warnings
 	Tabs            []tabLink
 	Chips           []chip
@@ -63,7 +63,7 @@ func (r *Review) queue(c *fiber.Ctx) error {
 		query: q, Sites: r.siteChoices(c), Signals: signalOptions(), Orders: q.orders(), Order: string(q.filter.Order),
 		Back: q.With("after", q.Get("after")), Actions: actionsFor(q.state, q.lane),
 	}
-	if page.Listing, err = r.store.List(ctx, sites, q.filter, moderation.Cursor(q.Get("after")), pageSize); err != nil {
+	if page.Listing, err = r.index.List(ctx, sites, q.filter, triage.Cursor(q.Get("after")), pageSize); err != nil {
 		return err
 	}
 	if page.Cards, err = r.cards(c, q, page.Listing, page.Back); err != nil {
@@ -98,8 +98,8 @@ func queueTitle(q query, tally moderation.Tally) string {
 
 func (r *Review) addAttempts(c *fiber.Ctx, sites moderation.Sites, page *queuePage) error {
 	q := page.query
-	q.filter.Lane, q.filter.Order = moderation.Attempts, moderation.Oldest
-	listing, err := r.store.List(c.UserContext(), sites, q.filter, "", attemptsShown)
+	q.filter.Lane, q.filter.Order = moderation.Attempts, triage.Oldest
+	listing, err := r.index.List(c.UserContext(), sites, q.filter, "", attemptsShown)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (p *queuePage) offerSelections() {
 	}
 	p.Shown = strings.Join(picks, " ")
 	if p.Next != "" || p.Get("after") != "" {
-		p.All = strconv.FormatInt(int64(p.Mark), 10) + p.With()
+		p.All = p.Mark.String() + p.With()
 	}
 }
 

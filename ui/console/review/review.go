@@ -15,6 +15,7 @@ import (
 
 	"postern/internal/web"
 	"postern/moderation"
+	"postern/moderation/triage"
 	"postern/ui/console"
 )
 
@@ -35,12 +36,13 @@ type Review struct {
 
 	con   *console.Console
 	store *moderation.Store
+	index *triage.Index
 	pages *console.Pages
 }
 
 // Mount adds the pages to the console.
-func Mount(con *console.Console, store *moderation.Store) *Review {
-	r := &Review{con: con, store: store}
+func Mount(con *console.Console, store *moderation.Store, index *triage.Index) *Review {
+	r := &Review{con: con, store: store, index: index}
 	r.pages = con.Pages(templates, template.FuncMap{"address": address, "sender": senderLabel, "senderLink": senderLink})
 	get := func(path string, handle fiber.Handler) console.Route {
 		return console.Route{Method: fiber.MethodGet, Path: path, Access: console.Moderator, Handle: explained(handle)}
@@ -85,7 +87,7 @@ func explained(handle fiber.Handler) fiber.Handler {
 		switch {
 		case errors.Is(err, moderation.ErrNotFound):
 			return web.ErrNotFound
-		case errors.Is(err, moderation.ErrCursor):
+		case errors.Is(err, triage.ErrCursor):
 			return web.ErrMalformed
 		}
 		return err

@@ -8,8 +8,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"postern/internal/db/dbtest"
 	"postern/internal/reader"
 	"postern/moderation"
+	"postern/moderation/moderationtest"
+	"postern/moderation/triage"
 	"postern/sanitize"
 )
 
@@ -63,12 +66,18 @@ func TestChartSumsRareRulesAndStacksWithinItsScale(t *testing.T) {
 
 // A pick that names a group never widens into more than a group.
 func FuzzPicks(f *testing.F) {
-	f.Add("id.1.hash id.1.hash.group.ordinary.7 7/?state=all&q=a")
-	f.Add("id.1.hash..ordinary.7")
+	f.Add("id.1.hash id.1.hash.group.ordinary.7-7 7-7/?state=all&q=a")
+	f.Add("id.1.hash..ordinary.7-7")
+	store := moderationtest.New(f, dbtest.Open(f, dbtest.SQLite(f)))
+	index, err := triage.New(store.Ctx, store.DB, store.Store)
+	store.OK(err)
 	f.Fuzz(func(t *testing.T, picks string) {
-		chosen, _ := parsePicks(picks)
-		for _, m := range chosen.Matching {
-			if !strings.Contains(picks, "/") && (m.Filter.Group == "" || m.Filter.State != moderation.Pending) {
+		chosen, _ := (&Review{index: index}).parsePicks(nil, picks)
+		if len(chosen.Lists) > 0 && !strings.Contains(picks, "/") {
+			t.Errorf("%q selects a list", picks)
+		}
+		for _, m := range chosen.Groups {
+			if m.Narrow == nil || m.Filter.State != moderation.Pending {
 				t.Errorf("%q selects %+v", picks, m.Filter)
 			}
 		}

@@ -115,21 +115,18 @@ func (r *Review) move(c *fiber.Ctx) error {
 	if to.Reveal() == thread.Page.Reveal() {
 		return refuse("that address names this same page")
 	}
-	target, err := r.store.FindThread(c.UserContext(), actorOf(c).Sites, r.store.KeyOf(site.Name, to))
-	if err != nil && !errors.Is(err, moderation.ErrNotFound) {
+	agreed, _ := strconv.ParseInt(field(c, "merge"), 10, 64) // none at first
+	key, err := r.store.Move(c.UserContext(), actorOf(c), site.Name, thread.Page, to, moderation.ThreadKey(agreed))
+	if merge, asks := errors.AsType[*moderation.MergeError](err); asks {
+		thread.Merge = &merge.Into
+		return r.pages.Render(c, "thread", "Thread", thread)
+	}
+	if err != nil {
 		return err
 	}
 	done := "Moved the thread."
-	if err == nil && target.Key != thread.Key {
-		if field(c, "merge") != target.Key.String() {
-			thread.Merge = &target
-			return r.pages.Render(c, "thread", "Thread", thread)
-		}
+	if key == moderation.ThreadKey(agreed) {
 		done = "Merged the threads."
-	}
-	key, err := r.store.Move(c.UserContext(), actorOf(c), site.Name, thread.Page, to)
-	if err != nil {
-		return err
 	}
 	return r.con.Redirect(c, threadPath(key), console.Done(done+" The old address leads here from now on."))
 }

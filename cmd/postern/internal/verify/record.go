@@ -34,7 +34,7 @@ func (r *run) record(ctx context.Context) (string, error) {
 			return "", err
 		case !stored.Signals.Has(attempt.signal):
 			r.fault("%s raised no signal.", attempt.what)
-		case stored.Original.Reveal() != attempt.text:
+		case stored.Original.Get(moderation.FieldText).Reveal() != attempt.text:
 			r.fault("%s was not stored as it was sent.", attempt.what)
 		default:
 			if err := r.findListed(ctx, home, stored, attempt.what); err != nil {
@@ -64,19 +64,19 @@ func (r *run) findListed(ctx context.Context, s *site.Site, stored moderation.Su
 	if stored.State == moderation.Pending {
 		lane = moderation.Attempts
 	}
-	found, err := waitFor(ctx, func() (bool, error) {
-		items, err := r.listed(ctx, s, stored.State, lane)
-		return slices.ContainsFunc(items, func(item moderation.Item) bool { return item.ID == stored.ID }), err
-	})
-	if err == nil && !found {
-		r.fault("%s was stored, but the console's lists do not show it. After a flood or an import they may only be behind.", what)
+	subs, err := r.listed(ctx, s, stored.State, lane)
+	if err == nil && !slices.ContainsFunc(subs, func(sub moderation.Submission) bool { return sub.ID == stored.ID }) {
+		r.fault("%s was stored, but the console's lists do not show it.", what)
 	}
 	return err
 }
 
 // listed returns what the console lists of the run's page.
-func (r *run) listed(ctx context.Context, s *site.Site, state moderation.State, lane moderation.Lane) ([]moderation.Item, error) {
+func (r *run) listed(ctx context.Context, s *site.Site, state moderation.State, lane moderation.Lane) ([]moderation.Submission, error) {
 	filter := moderation.Filter{Site: s.Name, State: state, Lane: lane, Thread: r.Store.KeyOf(s.Name, reader.New(r.page()))}
-	listing, err := r.Store.List(ctx, nil, filter, "", 0)
-	return listing.Items, err
+	keys, err := r.Store.Keys(ctx, nil, filter, moderation.Range{Reverse: true, Limit: 50})
+	if err != nil {
+		return nil, err
+	}
+	return r.Store.Load(ctx, nil, keys)
 }

@@ -71,10 +71,9 @@ func (r *run) submit(ctx context.Context, s *site.Site, name, text string) (int,
 
 // post sends a comment that the form must accept, and returns it as stored.
 func (r *run) post(ctx context.Context, s *site.Site, text string) (moderation.Submission, error) {
-	sent := time.Now()
 	status, receipt, err := r.submit(ctx, s, r.marker, text)
 	if status == http.StatusUnprocessableEntity {
-		if _, err := r.claimEvidence(ctx, s, sent); err != nil && !errors.Is(err, moderation.ErrNotFound) {
+		if _, err := r.claimEvidence(ctx, s); err != nil && !errors.Is(err, moderation.ErrNotFound) {
 			return moderation.Submission{}, err
 		}
 		return moderation.Submission{}, fmt.Errorf("the form of the site %s refused the test's post, which needs --max-chars of %d and --max-unbroken of %d or more",
@@ -91,31 +90,24 @@ func (r *run) post(ctx context.Context, s *site.Site, text string) (moderation.S
 // postRefused sends an attempt that the form must refuse, and returns the
 // evidence, or moderation.ErrNotFound.
 func (r *run) postRefused(ctx context.Context, s *site.Site, text string) (found moderation.Submission, err error) {
-	sent := time.Now()
 	status, _, err := r.submit(ctx, s, strings.Repeat(r.marker+" ", intake.MaxName), text)
 	if err != nil || status != http.StatusUnprocessableEntity {
 		return found, cmp.Or(err, fmt.Errorf("the form answered %d %s to a name that is too long", status, http.StatusText(status)))
 	}
-	return r.claimEvidence(ctx, s, sent)
+	return r.claimEvidence(ctx, s)
 }
 
 // claimEvidence finds what was kept of a refused post, which has no receipt, and
 // marks it for removal.
-func (r *run) claimEvidence(ctx context.Context, s *site.Site, sent time.Time) (found moderation.Submission, err error) {
-	var recent []moderation.ID
-	err = r.Store.Walk(context.WithoutCancel(ctx), moderation.Sites{s.Name}, moderation.Refused, "", "", func(one moderation.Summary) error {
-		if one.Created.After(sent.Add(-time.Hour)) { // the server's clock may differ
-			recent = append(recent, one.ID)
-		}
-		return nil
-	})
-	for _, id := range slices.Backward(recent) {
-		if one, err := r.Store.Get(context.WithoutCancel(ctx), nil, id); err == nil && one.Page.Reveal() == r.page() && !slices.Contains(r.posts, id) {
-			r.posts = append(r.posts, id)
+func (r *run) claimEvidence(ctx context.Context, s *site.Site) (moderation.Submission, error) {
+	kept, err := r.listed(context.WithoutCancel(ctx), s, moderation.Refused, "")
+	for _, one := range kept {
+		if !slices.Contains(r.posts, one.ID) {
+			r.posts = append(r.posts, one.ID)
 			return one, nil
 		}
 	}
-	return found, cmp.Or(err, moderation.ErrNotFound)
+	return moderation.Submission{}, cmp.Or(err, moderation.ErrNotFound)
 }
 
 // waitFor asks until the answer is true or an error, or patience runs out.

@@ -1,0 +1,138 @@
+package moderation_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	. "postern/moderation"
+	. "postern/moderation/moderationtest"
+
+	"postern/internal/db"
+	"postern/internal/db/dbtest"
+)
+
+const marker = "qzxjvkwqzx"
+
+func TestErasureLeavesNoTrace(t *testing.T) {
+	t.Parallel()
+	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
+		var forgotten []ID
+		f := New(t, dbtest.Open(t, store), func(o *Options) {
+			o.Forget = func(_ context.Context, _ *db.Tx, ids []ID) error { forgotten = append(forgotten, ids...); return nil }
+		})
+		marked := func(p *Post) {
+			for _, set := range []Option{From(7), On("/" + marker), SentAs(marker + "!"), With(FieldName, marker, marker)} {
+				set(p)
+			}
+		}
+		bystanders := f.PostAll(Prose(Seeded(), 300))
+		ids := []ID{f.Publish(marker, marked), f.Post(marker, marked), f.Post(marker, marked, At("shop"))}
+		f.OK(f.Try(marker, marked, RefusedAttempt))
+		f.Give(Flagged, ids[2])
+		f.Post(marker, marked)
+		if f.Traces(store, marker) == 0 {
+			t.Fatal("the marker was never stored")
+		}
+
+		erased, err := f.EraseSenders(f.Ctx, Ana, false, ids[0])
+		f.OK(err)
+		Equal(t, "erased and forgotten", [2]int{erased, len(forgotten)}, [2]int{5, 5})
+		Equal(t, "traces", f.Traces(store, marker), 0)
+		Equal(t, "blocks", f.Number(`SELECT count(*) FROM blocks`), 0)
+		Equal(t, "others", f.Count(), Tally{Ordinary: len(bystanders)})
+		f.CheckCounts()
+	})
+}
+
+// No code knows the field "phone".
+func TestAnyFieldIsStoredWrappedExpiredAndErased(t *testing.T) {
+	t.Parallel()
+	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
+		f := New(t, dbtest.Open(t, store))
+		const shown, sent = marker + "shown", marker + "sent"
+		id := f.Publish("call me", With("phone", shown, sent+"\x00\xff"))
+		Equal(t, "original", f.Read(id).Original.Get("phone").Reveal(), sent+"\x00\xff")
+		Equal(t, "envelope", fmt.Sprint(f.Read(id).Envelope().Fields), "map[phone:"+shown+"]")
+		stored := func() [2]bool { return [2]bool{f.Traces(store, shown) > 0, f.Traces(store, sent) > 0} }
+		Equal(t, "stored at first", stored(), [2]bool{true, true})
+
+		f.Wait(31 * Day)
+		_, err := f.Sweep(f.Ctx)
+		f.OK(err)
+		Equal(t, "stored after a month", stored(), [2]bool{true, false})
+		_, err = f.Erase(f.Ctx, Ana, id)
+		f.OK(err)
+		Equal(t, "stored once erased", stored(), [2]bool{false, false})
+	})
+}
+
+func TestASharedAddressIsErasedOnlyOnPurpose(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		own, pupil := f.Post("own", From(1)), f.Post("one pupil", From(2), Shared)
+		f.Post("another pupil", From(2), Shared)
+		_, err := f.EraseSenders(f.Ctx, Ana, false, own, pupil)
+		f.Fails(err, ErrShared)
+		Equal(t, "left", f.Count().Ordinary, 3)
+		erased, err := f.EraseSenders(f.Ctx, Ana, true, pupil)
+		f.OK(err)
+		Equal(t, "erased", erased, 2)
+	})
+}
+
+// As when "queue list" waits on a full pipe.
+func TestAStalledWalkKeepsNoErasedByte(t *testing.T) {
+	t.Parallel()
+	store := dbtest.SQLite(t)
+	f := New(t, dbtest.Open(t, store))
+	f.PostAll(Prose(Seeded(), 300))
+	id, walked := f.Post(marker), 0
+	f.OK(f.Walk(f.Ctx, nil, Filter{}, 0, func(subs []Submission) error {
+		if walked == 0 {
+			_, err := f.Erase(f.Ctx, Ana, id)
+			f.OK(err)
+			Equal(t, "traces", f.Traces(store, marker), 0)
+		}
+		walked += len(subs)
+		return nil
+	}))
+	Equal(t, "walked", walked, 300)
+}
+
+// As during a backup.
+func TestBytesThatALongReadHeldGoWithTheNextScrub(t *testing.T) {
+	t.Parallel()
+	store := dbtest.SQLite(t)
+	f := New(t, dbtest.Open(t, store))
+	id := f.Post(marker)
+	f.OK(f.DB.Snapshot(f.Ctx, func(q db.Querier) error {
+		var n int
+		f.OK(q.Get(f.Ctx, &n, `SELECT count(*) FROM submissions`))
+		_, err := f.Erase(f.Ctx, Ana, id)
+		return err
+	}))
+	Equal(t, "held for the reader", f.Traces(store, marker) > 0, true)
+	f.OK(f.DB.Scrub(f.Ctx))
+	Equal(t, "traces", f.Traces(store, marker), 0)
+}
+
+func TestADamagedRowCanBeListedAndErased(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		id := f.Post("hello")
+		f.Exec(`UPDATE submissions SET fields = $1, original = $1`, []byte("4:text,99:\xffhel"))
+		Equal(t, "listed", len(f.Listed(Filter{State: Pending})), 1)
+		_, err := f.Erase(f.Ctx, Ana, id)
+		f.OK(err)
+	})
+}
+
+func TestErasureFailsWithItsHook(t *testing.T) {
+	failure := errors.New("no")
+	Each(t, func(t *testing.T, f *Fixture) {
+		id := f.Post("hello")
+		_, err := f.Erase(f.Ctx, Ana, id)
+		f.Fails(err, failure)
+		Equal(t, "exists", f.Exists(id), true)
+	}, func(o *Options) { o.Forget = func(context.Context, *db.Tx, []ID) error { return failure } })
+}

@@ -1,0 +1,7 @@
+package moderation
+
+const (
+	RowsPerChange = rowsPerChange
+	MostComments  = mostComments
+	RationBurst   = rationBurst
+)

@@ -1,0 +1,256 @@
+package triage
+
+import (
+	"context"
+	"slices"
+
+	"postern/internal/db"
+	"postern/internal/panics"
+	"postern/moderation"
+)
+
+const (
+	stepRows = 2000 // new posts in one transaction, and as many changed ones
+	loadRows = 250  // submissions in memory at once
+)
+
+// work is what a step does besides applying the store's changes.
+type work struct{ newPosts, compaction, reset bool }
+
+// backlog is what the index still lacks.
+type backlog struct {
+	moderation.Backlog
+	posts  int            // new ones, counted up to stepRows
+	newest moderation.Key // of those, or 0
+}
+
+func (b backlog) empty() bool { return b.Size == 0 && b.posts == 0 }
+
+// progress only reads. The state is the zero one where the tables have to be made anew.
+func (x *Index) progress(ctx context.Context) (state, backlog, error) {
+	s, err := x.readState(ctx, x.tables)
+	if err != nil { // the next step mends that, or says why it cannot
+		s = state{}
+	}
+	changes, err := x.store.Backlog(ctx, s.Applied, s.Newest)
+	if err != nil {
+		return state{}, backlog{}, err
+	}
+	if changes.Lost {
+		s = state{}
+	}
+	keys, err := x.store.Keys(ctx, nil, moderation.Filter{}, moderation.Range{Above: s.Newest, Reverse: true, Limit: stepRows})
+	return s, backlog{changes, len(keys), append(keys, 0)[0]}, err
+}
+
+// stepUntil takes steps until the tables are usable and done is content, whichever process got them there.
+func (x *Index) stepUntil(ctx context.Context, w work, done func(state, backlog) bool) error {
+	for {
+		s, b, err := x.progress(ctx)
+		if err != nil {
+			return err
+		}
+		if s.usable() && done(s, b) {
+			return nil
+		}
+		if err := x.step(ctx, w); err != nil && !db.Busy(err) {
+			return err
+		}
+	}
+}
+
+// step is one transaction. It reads the store only once it has the lock, so what it
+// writes is never older than what another process wrote before it.
+func (x *Index) step(ctx context.Context, w work) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // it is short, and SQLite's driver would start a goroutine for each row
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	try := func() error {
+		err := x.tables.Write(ctx, func(tx *db.Tx) error { return (&update{Tx: tx, index: x}).run(ctx, w) })
+		if err != nil && !db.Busy(err) {
+			x.recent = nil // it remembers groups that were never stored
+		}
+		return err
+	}
+	err := try()
+	if !db.Damaged(err) {
+		return err
+	}
+	if err := x.tables.Discard(); err != nil {
+		return err
+	}
+	return try()
+}
+
+// update is the transaction of a step. It collects what follows from the rows that it
+// touches, and stores that at its end.
+type update struct {
+	*db.Tx
+	state
+	index *Index
+
+	terms  map[moderation.Key]string
+	groups map[groupLane]int
+	taught map[string]bool // sites
+}
+
+func (u *update) run(ctx context.Context, w work) error {
+	changes, err := u.begin(ctx, w.reset)
+	if err != nil {
+		return err
+	}
+	var keys []moderation.Key
+	for _, c := range changes {
+		if u.Applied = c.Mark; c.Erasure {
+			u.Erased, u.Compaction = u.Step, compactionDue
+		}
+		keys = append(keys, c.Keys...)
+	}
+	keys = slices.DeleteFunc(keys, func(key moderation.Key) bool { return key > u.Newest }) // those come as new posts
+	if w.newPosts {
+		fresh, err := u.index.store.Keys(ctx, nil, moderation.Filter{}, moderation.Range{Above: u.Newest, Limit: stepRows})
+		if err != nil {
+			return err
+		}
+		keys = append(keys, fresh...)
+	}
+	slices.Sort(keys)
+	for part := range slices.Chunk(slices.Compact(keys), loadRows) {
+		if err := u.sync(ctx, part); err != nil {
+			return err
+		}
+		u.Newest = max(u.Newest, part[len(part)-1])
+	}
+	if w.compaction {
+		if err := u.compact(ctx); err != nil {
+			return err
+		}
+	}
+	for _, save := range []func(context.Context) error{u.saveGroups, u.saveTaught, u.saveTerms} {
+		if err := save(ctx); err != nil {
+			return err
+		}
+	}
+	return u.save(ctx, u.Tx)
+}
+
+// begin reads the state and the changes that follow it. Tables that cannot follow on are made anew.
+func (u *update) begin(ctx context.Context, reset bool) (changes []moderation.Change, err error) {
+	u.terms, u.groups, u.taught = map[moderation.Key]string{}, map[groupLane]int{}, map[string]bool{}
+	if !reset {
+		if _, err := u.Exec(ctx, createState); err != nil {
+			return nil, err
+		}
+		if u.state, err = u.index.readState(ctx, u); err != nil {
+			return nil, err
+		}
+	}
+	backlog, err := u.index.store.Backlog(ctx, u.Applied, u.Newest)
+	if err != nil {
+		return nil, err
+	}
+	if u.usable() && !backlog.Lost {
+		u.Step = u.nextStep()
+		return u.index.store.Changes(ctx, u.Applied, stepRows)
+	}
+	u.state, err = u.index.reset(ctx, u.Tx, u.nextStep(), backlog.Latest)
+	return nil, err
+}
+
+// sync makes the rows of some keys agree with the store: it adds, alters and removes them.
+func (u *update) sync(ctx context.Context, keys []moderation.Key) error {
+	subs, err := u.index.store.Load(ctx, nil, keys)
+	if err != nil {
+		return err
+	}
+	stored, err := readPosts(ctx, u, moderation.Range{Among: keys, Below: u.Newest + 1}.Bound(db.Conditions{}, "seq"))
+	if err != nil {
+		return err
+	}
+	var altered []post
+	var added []moderation.Submission
+	for i := range subs {
+		s := &subs[i]
+		p, known := stored[s.Key]
+		delete(stored, s.Key)
+		if !known {
+			added = append(added, *s)
+			continue
+		}
+		u.count(p, -1)
+		p.Place, p.thread = s.Place, s.Thread
+		altered = append(altered, p)
+	}
+	if err := u.savePosts(ctx, altered); err != nil {
+		return err
+	}
+	if err := u.remove(ctx, stored); err != nil {
+		return err
+	}
+	return u.add(ctx, added)
+}
+
+// count notes that a row is leaving (-1) or entering (+1) the place where it is.
+func (u *update) count(p post, n int) {
+	switch {
+	case p.Lane != "" && p.group != 0:
+		u.groups[groupLane{p.group, p.Lane}] += n
+	case slices.Contains(lessons(), p.State):
+		u.taught[p.site] = true
+	}
+}
+
+func (u *update) remove(ctx context.Context, posts map[moderation.Key]post) error {
+	if len(posts) == 0 {
+		return nil
+	}
+	var keys []moderation.Key
+	for _, p := range posts {
+		u.count(p, -1)
+		keys = append(keys, p.key)
+	}
+	if _, err := u.Exec(ctx, `DELETE FROM triage_search WHERE rowid = ANY($1)`, keys); err != nil {
+		return err
+	}
+	_, err := u.Exec(ctx, `DELETE FROM triage_posts WHERE seq = ANY($1)`, keys)
+	return err
+}
+
+// add analyses new submissions. One that makes an analysis panic gets a row all the same,
+// with no words and no rank, so that it holds up none of those after it.
+func (u *update) add(ctx context.Context, subs []moderation.Submission) error {
+	if len(subs) == 0 {
+		return nil
+	}
+	recent, err := u.recentTexts(ctx)
+	if err != nil {
+		return err
+	}
+	posts, joined := make([]post, len(subs)), map[moderation.Key]moderation.Key{}
+	for i := range subs {
+		s := &subs[i]
+		model, err := u.index.modelOf(ctx, u, s.Site)
+		if err != nil {
+			return err
+		}
+		posts[i], u.terms[s.Key] = postOf(s), ""
+		posts[i].failed = nil != panics.Catch(func() error {
+			u.terms[s.Key] = u.index.terms(searchedText(s), true)
+			recent.add(s, joined)
+			posts[i].group = joined[s.Key]
+			posts[i].score = scoreOf(model, s, posts[i])
+			return nil
+		})
+	}
+	for i := range posts { // a later copy may have drawn it into a group
+		posts[i].group = joined[posts[i].key]
+		delete(joined, posts[i].key)
+	}
+	if err := u.savePosts(ctx, posts); err != nil {
+		return err
+	}
+	return u.join(ctx, joined)
+}
