@@ -15,8 +15,7 @@ const DerivedFile = "triage.db"
 const lightly = "&_pragma=busy_timeout(100)&_pragma=synchronous(NORMAL)"
 
 // Derived holds tables that can be made again from the store. Their owner creates them,
-// and no migration or backup knows them. Writing to them waits for no disk and holds up
-// no writer of the store.
+// and no migration or backup knows them. Writing to them holds up no writer of the store.
 //
 // On SQLite they have a file of their own, which the first Write creates. It may be
 // deleted at any time. On PostgreSQL they stand beside the store's tables.
@@ -85,12 +84,6 @@ func (d *Derived) Write(ctx context.Context, fn func(*Tx) error) error {
 		return err
 	}
 	return db.Write(ctx, func(tx *Tx) error {
-		if !db.Postgres() {
-			return fn(tx)
-		}
-		if _, err := tx.Exec(ctx, `SET LOCAL synchronous_commit = off`); err != nil {
-			return err
-		}
 		if err := tx.Lock(ctx, LockKey("derived")); err != nil {
 			return err
 		}

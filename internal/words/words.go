@@ -106,3 +106,21 @@ func Terms(text string) []string {
 	})
 	return terms
 }
+
+// EachFindable yields all that Terms could return for any stretch of text's words: every
+// word, and each pair of adjacent characters in a spaceless script. The bytes are reused.
+func EachFindable(text string, yield func(term []byte)) {
+	var last []byte // the spaceless character before this word
+	lastEnd := -1
+	Each(text, func(word []byte, start, end int) bool {
+		if yield(word); !Spaceless(word) {
+			return true
+		}
+		if start == lastEnd {
+			last = append(last, word...)
+			yield(last)
+		}
+		last, lastEnd = append(last[:0], word...), end
+		return true
+	})
+}

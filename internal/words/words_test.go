@@ -1,6 +1,7 @@
 package words
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -79,5 +80,24 @@ func BenchmarkEach(b *testing.B) {
 				Each(text, func([]byte, int, int) bool { return true })
 			}
 		})
+	}
+}
+
+func TestEveryTermOfAStretchIsFindable(t *testing.T) {
+	const text = "Go语言很好, 我 喜欢猫 café ภาษาไทย"
+	findable := map[string]bool{}
+	EachFindable(text, func(term []byte) { findable[string(term)] = true })
+	var bounds [][2]int
+	Each(text, func(_ []byte, start, end int) bool { bounds = append(bounds, [2]int{start, end}); return true })
+	asked := map[string]bool{}
+	for i, first := range bounds {
+		for _, last := range bounds[i:] {
+			for _, term := range Terms(text[first[0]:last[1]]) {
+				asked[term] = true
+			}
+		}
+	}
+	if !maps.Equal(findable, asked) {
+		t.Errorf("findable: %v\nasked for: %v", findable, asked)
 	}
 }

@@ -20,7 +20,7 @@ var (
 		`INSERT INTO triage_search (triage_search, rank) VALUES ('hashsize', 8000000), ('automerge', 8), ('usermerge', 2)`,
 	}
 	postgresSearch = []string{
-		`CREATE TABLE triage_search (rowid BIGINT PRIMARY KEY, terms TSVECTOR NOT NULL)`,
+		`CREATE UNLOGGED TABLE triage_search (rowid BIGINT PRIMARY KEY, terms TSVECTOR NOT NULL)`,
 		`CREATE INDEX triage_search_terms ON triage_search USING GIN (terms)`,
 	}
 )

@@ -141,7 +141,7 @@ func (u *update) run(ctx context.Context, w work) error {
 func (u *update) begin(ctx context.Context, reset bool) (changes []moderation.Change, err error) {
 	u.terms, u.groups, u.taught = map[moderation.Key]string{}, map[groupLane]int{}, map[string]bool{}
 	if !reset {
-		if _, err := u.Exec(ctx, createState); err != nil {
+		if _, err := u.Exec(ctx, u.index.createState()); err != nil {
 			return nil, err
 		}
 		if u.state, err = u.index.readState(ctx, u); err != nil {

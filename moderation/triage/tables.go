@@ -24,10 +24,19 @@ func version(terms termsFunc) string {
 	return fmt.Sprintf("layout %d, detectors %d, Unicode %s and %s, key %s", layout, detect.Version, unicode.Version, norm.Version, terms("version", false))
 }
 
-const createState = `
-	CREATE TABLE IF NOT EXISTS triage_state (
-		version TEXT NOT NULL, step BIGINT NOT NULL, newest BIGINT NOT NULL, applied BIGINT NOT NULL,
-		erased BIGINT NOT NULL, compaction TEXT NOT NULL)`
+// create starts a CREATE TABLE. PostgreSQL keeps no log of an unlogged table, so the posts' commits
+// sync none of it. After a crash it empties them all, triage_state too, and they are built anew.
+func (x *Index) create(table string) string {
+	if x.db.Postgres() {
+		return `CREATE UNLOGGED TABLE IF NOT EXISTS ` + table
+	}
+	return `CREATE TABLE IF NOT EXISTS ` + table
+}
+
+func (x *Index) createState() string {
+	return x.create(`triage_state (version TEXT NOT NULL, step BIGINT NOT NULL, newest BIGINT NOT NULL, applied BIGINT NOT NULL,
+		erased BIGINT NOT NULL, compaction TEXT NOT NULL)`)
+}
 
 // state is the one row of triage_state.
 type state struct {
@@ -68,10 +77,10 @@ func (x *Index) schema() []string {
 	return append([]string{
 		`DROP TABLE IF EXISTS triage_state`, `DROP TABLE IF EXISTS triage_search`, `DROP TABLE IF EXISTS triage_posts`,
 		`DROP TABLE IF EXISTS triage_groups`, `DROP TABLE IF EXISTS triage_sites`,
-		createState,
+		x.createState(),
 
 		// One row for each submission. The columns up to signals repeat the store's.
-		`CREATE TABLE triage_posts (
+		x.create(`triage_posts (
 			seq ` + key + `, site TEXT NOT NULL, state TEXT NOT NULL, lane TEXT NOT NULL, thread BIGINT NOT NULL, signals BIGINT NOT NULL,
 			score      BIGINT  NOT NULL, -- the spam rank
 			copy_group BIGINT  NOT NULL, -- the key of its group's first post, or 0
@@ -79,17 +88,17 @@ func (x *Index) schema() []string {
 			added      BIGINT  NOT NULL, -- the step that made the row
 			grouped    BIGINT  NOT NULL, -- and the one that put it into its group
 			failed     BOOLEAN NOT NULL  -- its text could not be analysed
-		)`,
+		)`),
 		`CREATE INDEX triage_posts_cards ON triage_posts (site, lane, behind, seq) WHERE lane <> '' AND NOT behind`,
 		`CREATE INDEX triage_posts_by_rank ON triage_posts (site, lane, behind, score, seq, thread, signals) WHERE lane <> ''`,
 		`CREATE INDEX triage_posts_by_group ON triage_posts (copy_group, seq) WHERE copy_group <> 0`,
 		`CREATE INDEX triage_posts_waiting_copies ON triage_posts (copy_group, lane, behind, seq) WHERE copy_group <> 0 AND lane <> ''`,
 
 		// How many near-copies of one text wait in one lane.
-		`CREATE TABLE triage_groups (copy_group BIGINT NOT NULL, lane TEXT NOT NULL, size BIGINT NOT NULL, PRIMARY KEY (copy_group, lane))`,
+		x.create(`triage_groups (copy_group BIGINT NOT NULL, lane TEXT NOT NULL, size BIGINT NOT NULL, PRIMARY KEY (copy_group, lane))`),
 
 		// The last step that brought a site a decision to learn from, and the one that its scores reflect.
-		`CREATE TABLE triage_sites (site TEXT PRIMARY KEY, taught BIGINT NOT NULL, ranked BIGINT NOT NULL)`,
+		x.create(`triage_sites (site TEXT PRIMARY KEY, taught BIGINT NOT NULL, ranked BIGINT NOT NULL)`),
 	}, search...)
 }
 

@@ -2,8 +2,11 @@ package triage
 
 import (
 	"crypto/sha256"
-	"encoding/base32"
+	"encoding/binary"
+	"strconv"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"postern/internal/words"
 	"postern/moderation"
@@ -41,33 +44,28 @@ func start(s *moderation.Submission, text string) string {
 }
 
 // termsFunc returns a text's search terms, with a space after each. A stored text
-// also gets those that only a one-character query can ask for.
+// gets every term that a query for some of its words could have.
 type termsFunc func(text string, stored bool) string
 
-// hashedTerms makes each term a keyed hash of 50 bits, in lower-case letters and digits. The
+// hashedTerms makes each term a seeded hash in ten lower-case letters and digits. The
 // index thus holds no word or part of one, and no text can be taken for a database's query syntax.
 func hashedTerms(secret []byte) termsFunc {
-	key := sha256.Sum256(append([]byte("search terms "), secret...))
-	alphabet := base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
+	sum := sha256.Sum256(append([]byte("search terms "), secret...))
+	seed := binary.BigEndian.Uint64(sum[:])
 	return func(text string, stored bool) string {
-		terms, input := make([]byte, 0, 2*len(text)), append(make([]byte, 0, 64), key[:16]...)
-		add := func(term string) {
-			sum := sha256.Sum256(append(input, term...))
-			terms = alphabet.AppendEncode(terms, sum[:7])
-			terms = append(terms[:len(terms)-2], ' ')
+		terms := make([]byte, 0, 2*len(text))
+		var hash xxhash.Digest
+		add := func(term []byte) {
+			hash.ResetWithSeed(seed)
+			_, _ = hash.Write(term) // it cannot fail
+			terms = append(strconv.AppendUint(terms, hash.Sum64()>>14|1<<49, 32), ' ')
 		}
-		spaceless := false
+		if stored {
+			words.EachFindable(text, add)
+			return string(terms)
+		}
 		for _, term := range words.Terms(text) {
-			add(term)
-			spaceless = spaceless || words.Spaceless([]byte(term))
-		}
-		if stored && spaceless {
-			words.Each(text, func(word []byte, _, _ int) bool { // one character can be a whole word
-				if words.Spaceless(word) {
-					add(string(word))
-				}
-				return true
-			})
+			add([]byte(term))
 		}
 		return string(terms)
 	}

@@ -82,10 +82,14 @@ func repeat(ctx context.Context, interval time.Duration, wake <-chan struct{}, r
 	}
 }
 
+// follow leaves the last few posts of a steady stream for its next call, since a step costs less for each post the more it has.
 func (x *Index) follow(ctx context.Context) error {
+	least := 1
 	err := x.stepUntil(ctx, work{newPosts: true, compaction: true}, func(s state, b backlog) bool {
 		x.following.Store(true)
-		return b.empty() && s.Compaction == compacted
+		done := b.posts < least && b.Size < least && s.Compaction == compacted
+		least = stepRows
+		return done
 	})
 	x.following.Store(err == nil)
 	return err
