@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -79,6 +80,7 @@ func (g *Gate) Run(ctx context.Context) {
 		}
 		failing = err != nil
 		clear(batch)
+		runtime.Gosched() // the answers go out first; they would otherwise wait on this core for the next commit
 	}
 }
 
