@@ -211,3 +211,23 @@ func TestSQLiteIsDurableAndPrivate(t *testing.T) {
 		}
 	}
 }
+
+// As when a replica is cut off while it stores posts.
+func TestASilentHolderGivesUpABriefLock(t *testing.T) {
+	t.Parallel()
+	d, ctx := dbtest.Open(t, dbtest.Postgres(t)), t.Context()
+	err := d.Write(ctx, func(silent *db.Tx) error {
+		must(t, silent.LockBriefly(ctx, 1))
+		must(t, silent.Lock(ctx, 2))
+		return d.Write(ctx, func(other *db.Tx) error {
+			if _, err := other.Exec(ctx, `SET LOCAL lock_timeout = '15s'`); err != nil { // less than an ordinary lock's
+				return err
+			}
+			must(t, other.Lock(ctx, 1))
+			return nil
+		})
+	})
+	if !db.Failed(err) {
+		t.Errorf("the silent transaction ended with %v", err)
+	}
+}
