@@ -1,5 +1,5 @@
-{{- /* SQLite ends every index with the row's key by itself. */ -}}
-{{- $seq := ", seq"}}{{if .SQLite}}{{$seq = ""}}{{end -}}
+{{- /* SQLite ends every index with the row's key by itself. For NULLS FIRST, see moderation.Range.InIndex. */ -}}
+{{- $seq := ", seq"}}{{$first := " NULLS FIRST"}}{{if .SQLite}}{{$seq = ""}}{{$first = ""}}{{end -}}
 
 -- Search, near-copies and the rank are derived. moderation/triage makes its own tables for them.
 DROP TABLE search;
@@ -64,12 +64,11 @@ CREATE TABLE counters (
 -- Which submissions each transaction altered, imported or deleted, for triage to follow.
 CREATE TABLE changes (
     revision {{.Key}},
-    at       BIGINT  NOT NULL,
     erasure  BOOLEAN NOT NULL, -- on request, or by retention
     size     BIGINT  NOT NULL,
     seqs     TEXT    NOT NULL  -- JSON
 );
-INSERT INTO changes (revision, at, erasure, size, seqs) VALUES (1, 0, FALSE, 0, '[]');
+INSERT INTO changes (revision, erasure, size, seqs) VALUES (1, FALSE, 0, '[]');
 
 -- The rest copies the rows of schema 6, where one number stood for a state and a lane.
 CREATE TABLE old_places (shelf {{.Key}}, state TEXT NOT NULL, lane TEXT NOT NULL);
@@ -111,8 +110,8 @@ DROP TABLE old_undo;
 DROP TABLE old_counters;
 DROP TABLE old_places;
 
-CREATE INDEX submissions_by_site   ON submissions (site, state, lane, seq, signals);
-CREATE INDEX submissions_by_thread ON submissions (thread, state, lane, seq, signals);
-CREATE INDEX submissions_by_sender ON submissions (fingerprint{{$seq}}) WHERE fingerprint <> 0;
+CREATE INDEX submissions_by_site   ON submissions (site, state, lane, seq{{$first}}, signals);
+CREATE INDEX submissions_by_thread ON submissions (thread, state, lane, seq{{$first}}, signals);
+CREATE INDEX submissions_by_sender ON submissions (fingerprint{{$seq}}{{$first}}) WHERE fingerprint <> 0;
 CREATE INDEX submissions_published ON submissions (thread, root{{$seq}}) WHERE state = 'approved';
 {{if not .SQLite}}ANALYZE submissions;{{end}}

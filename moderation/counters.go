@@ -20,6 +20,8 @@ const (
 
 	totalOverflow = "evidence overflow"
 	totalImported = "imported" // of no site
+	totalChanges  = "changes"  // of no site: rows ever added to that table
+	totalRecounts = "recounts" // of no site
 	totalRevision = "revision" // of no site: the latest Mark
 )
 

@@ -13,8 +13,12 @@ import (
 // rowsPerErasure is few enough for a post not to feel the wait.
 const rowsPerErasure = 100
 
-// ErrShared is the error for erasing, unasked, the posts of everyone behind one address.
-var ErrShared = errors.New("it came from an address that many people may share")
+var (
+	// ErrShared is the error for erasing, unasked, the posts of everyone behind one address.
+	ErrShared = errors.New("it came from an address that many people may share")
+	// ErrTraces is the error of an erasure that deleted all its rows, and could not do the rest.
+	ErrTraces = errors.New("the posts are erased, but traces of them may be left until the server has caught up or postern doctor --repair has run")
+)
 
 // Erase deletes submissions in any state from every table, index and cache, and
 // returns how many there were. Their audit rows stay, and replies keep their place.
@@ -58,7 +62,7 @@ func (s *Store) EraseSenders(ctx context.Context, actor Actor, evenShared bool, 
 }
 
 func (s *Store) erase(ctx context.Context, actor Actor, keys []Key) (int, error) {
-	erased := 0
+	var erased []Key
 	for part := range slices.Chunk(keys, rowsPerErasure) {
 		var subs []Submission
 		err := s.changeAndRest(ctx, actor, func(c *change) (err error) {
@@ -72,14 +76,14 @@ func (s *Store) erase(ctx context.Context, actor Actor, keys []Key) (int, error)
 			return c.remove(ctx, subs)
 		})
 		if err != nil {
-			return erased, err
+			return len(erased), err
 		}
-		erased += len(subs)
+		erased = append(erased, keysOf(subs)...)
 	}
-	if erased == 0 {
+	if len(erased) == 0 {
 		return 0, ErrNotFound
 	}
-	return erased, s.finishErasure(ctx)
+	return len(erased), s.finishErasure(ctx, erased)
 }
 
 // changeAndRest makes one change of a long job, and then waits as long as that took.
@@ -94,6 +98,13 @@ func (s *Store) changeAndRest(ctx context.Context, actor Actor, fn func(*change)
 }
 
 // finishErasure removes what is left of deleted rows outside their tables.
-func (s *Store) finishErasure(ctx context.Context) error {
-	return errors.Join(s.db.Scrub(ctx), s.afterErasure(ctx))
+func (s *Store) finishErasure(ctx context.Context, deleted []Key) error {
+	err := s.db.Scrub(ctx)
+	if len(deleted) > 0 && s.afterErasure != nil {
+		err = errors.Join(err, s.afterErasure(ctx, deleted))
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrTraces, err)
+	}
+	return nil
 }

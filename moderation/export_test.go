@@ -3,5 +3,6 @@ package moderation
 const (
 	RowsPerChange = rowsPerChange
 	MostComments  = mostComments
+	KeptChanges   = keptChanges
 	RationBurst   = rationBurst
 )

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -14,8 +13,9 @@ import (
 // What is derived from the submissions follows them by two lists. New posts have ever
 // higher keys, so Keys finds them. Everything else is in the table changes.
 
-// keptChanges is how long a follower may rest before it has to start afresh.
-const keptChanges = 24 * time.Hour
+// keptChanges is how far a follower may fall behind before it has to start afresh. It is a
+// number and not a time, since strangers make changes too: evidence displaces evidence.
+const keptChanges = 50_000
 
 // Change names the submissions that one transaction altered, imported or deleted.
 type Change struct {
@@ -32,15 +32,19 @@ func (c *change) saveChange(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.exec(ctx, `INSERT INTO changes (revision, at, erasure, size, seqs) VALUES ($1, $2, $3, $4, $5)`,
-		c.revision, db.At(c.now), c.erasure, len(c.altered), string(keys))
+	if c.counts[total("", totalChanges)]++; c.totals.counts[total("", totalChanges)] >= keptChanges {
+		if err := c.exec(ctx, `DELETE FROM changes WHERE revision = (SELECT min(revision) FROM changes)`); err != nil {
+			return err
+		}
+	}
+	return c.exec(ctx, `INSERT INTO changes (revision, erasure, size, seqs) VALUES ($1, $2, $3, $4)`, c.revision, c.erasure, len(c.altered), string(keys))
 }
 
 // Backlog is what came after a mark.
 type Backlog struct {
 	Latest Mark // of the last change
 	Size   int  // how many keys the changes since the mark name
-	Lost   bool // the follower has to start afresh: its changes have been swept, or the store was put back to an earlier time
+	Lost   bool // the follower has to start afresh: its changes are no longer kept, or the store was put back to an earlier time
 }
 
 const selectBacklog = `
@@ -59,7 +63,7 @@ func (s *Store) Backlog(ctx context.Context, after Mark, newest Key) (Backlog, e
 // Changes returns the changes after a mark, oldest first, until they name at least size keys.
 func (s *Store) Changes(ctx context.Context, after Mark, size int) ([]Change, error) {
 	var changes []Change
-	w := db.Where(`revision > ?`, after)
+	w, lacking := db.Where(`revision > ?`, after), size
 	err := s.db.Each(ctx, func(rows *sqlx.Rows) error {
 		var c Change
 		var keys []byte
@@ -70,11 +74,11 @@ func (s *Store) Changes(ctx context.Context, after Mark, size int) ([]Change, er
 			return err
 		}
 		changes = append(changes, c)
-		if size -= len(c.Keys); size <= 0 {
+		if lacking -= len(c.Keys); lacking <= 0 {
 			return errEnough
 		}
 		return nil
-	}, `SELECT revision, erasure, seqs FROM changes`+w.Ordered(`revision`, 200), w.Args...)
+	}, `SELECT revision, erasure, seqs FROM changes`+w.Ordered(`revision`, size), w.Args...)
 	if err != nil && !errors.Is(err, errEnough) {
 		return nil, err
 	}
@@ -84,6 +88,6 @@ func (s *Store) Changes(ctx context.Context, after Mark, size int) ([]Change, er
 // errEnough ends the reading of rows early.
 var errEnough = errors.New("no more rows are needed")
 
-// AfterErasure sets what Erase, EraseSenders and Sweep call once their rows are gone,
-// before they return. Call it before the store is used.
-func (s *Store) AfterErasure(forget func(context.Context) error) { s.afterErasure = forget }
+// AfterErasure sets what Erase, EraseSenders and Sweep call with the keys of the rows that they
+// have deleted, before they return. Call it before the store is used.
+func (s *Store) AfterErasure(forget func(context.Context, []Key) error) { s.afterErasure = forget }

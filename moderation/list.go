@@ -68,6 +68,15 @@ func (r Range) Order(columns ...string) (order string) {
 	return order[len(", "):]
 }
 
+// InIndex is Order for a column of keys that follows others in an index. That index has them
+// NULLS FIRST, unlike the table's own, through which PostgreSQL would otherwise look for any common value.
+func (r Range) InIndex(column string) string {
+	if r.Reverse {
+		return column + " DESC NULLS LAST"
+	}
+	return column + " NULLS FIRST"
+}
+
 // Keys returns the keys in a range whose submissions match the filter.
 func (s *Store) Keys(ctx context.Context, sites Sites, f Filter, r Range) ([]Key, error) {
 	return s.keys(ctx, s.db, sites, f, r)
@@ -84,7 +93,11 @@ func (s *Store) keys(ctx context.Context, q db.Querier, sites Sites, f Filter, r
 	for _, part := range parts {
 		var some []Key
 		w := r.Bound(part.Conditions, "seq").AndIf(f.Signal != 0, `signals & ? <> 0`, int64(f.Signal))
-		if err := q.Select(ctx, &some, `SELECT seq FROM `+s.using(part.index)+w.Ordered(part.order, r.Limit), w.Args...); err != nil {
+		order := r.InIndex("seq")
+		if part.index == "" {
+			order = r.Order("seq")
+		}
+		if err := q.Select(ctx, &some, `SELECT seq FROM `+s.using(part.index)+w.Ordered(order, r.Limit), w.Args...); err != nil {
 			return nil, err
 		}
 		found = append(found, some...)
@@ -101,7 +114,7 @@ func (s *Store) keys(ctx context.Context, q db.Querier, sites Sites, f Filter, r
 // part is a stretch of an index, in which the keys are in order.
 type part struct {
 	db.Conditions
-	index, order string
+	index string // empty for the table's own
 }
 
 func (s *Store) parts(ctx context.Context, q db.Querier, sites Sites, f Filter, r Range) ([]part, error) {
@@ -115,24 +128,23 @@ func (s *Store) parts(ctx context.Context, q db.Querier, sites Sites, f Filter, 
 	inPlace := anyPlace.AndIf(f.State != "", `state = ?`, f.State).AndIf(f.Lane != "", `lane = ?`, f.Lane).AndIf(f.State == Pending && f.Lane == "", `lane <> 'blocked'`)
 	switch {
 	case r.Among != nil || len(sites) == 0 && f == Filter{}:
-		return []part{{inPlace, "", r.Order("seq")}}, nil
+		return []part{{inPlace, ""}}, nil
 	case f.Sender != 0: // the quota keeps those few
-		return []part{{inPlace, "by_sender", r.Order("seq")}}, nil
+		return []part{{inPlace, "by_sender"}}, nil
 	case f.Thread != 0:
-		return f.partsByPlace(anyPlace, "by_thread", r), nil
+		return f.partsByPlace(anyPlace, "by_thread"), nil
 	}
 	totals, err := s.readTotals(ctx, q)
 	var parts []part
 	for _, site := range totals.Sites(sites, f) {
-		parts = append(parts, f.partsByPlace(db.Where(`site = ?`, site), "by_site", r)...)
+		parts = append(parts, f.partsByPlace(db.Where(`site = ?`, site), "by_site")...)
 	}
 	return parts, err
 }
 
-func (f Filter) partsByPlace(w db.Conditions, index string, r Range) (parts []part) {
+func (f Filter) partsByPlace(w db.Conditions, index string) (parts []part) {
 	for _, p := range f.Places() {
-		// As a range, the lane stays in the order. PostgreSQL would otherwise go through the whole table by key.
-		parts = append(parts, part{w.And(`state = ? AND lane BETWEEN ? AND ?`, p.State, p.Lane, p.Lane), index, r.Order("lane", "seq")})
+		parts = append(parts, part{w.And(`state = ? AND lane = ?`, p.State, p.Lane), index})
 	}
 	return parts
 }

@@ -183,3 +183,18 @@ func TestFloodLeavesRoomForLaterVisitors(t *testing.T) {
 		f.OK(f.Try("an honest comment"))
 	}, func(o *Options) { o.MaxPending = 2000 })
 }
+
+func TestDisplacedEvidenceCannotGrowTheChangesWithoutBound(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		first, err := f.Backlog(f.Ctx, 0, 0)
+		f.OK(err)
+		f.Exec(`INSERT INTO counters VALUES (0, '', 'changes', $1)`, KeptChanges-5)
+		for range 30 {
+			f.OK(f.Try("obey", RefusedAttempt, From(1)))
+		}
+		Equal(t, "rows beyond those made up", f.Number(`SELECT count(*) FROM changes`), 6)
+		now, err := f.Backlog(f.Ctx, first.Latest, 0)
+		f.OK(err)
+		Equal(t, "a follower at the first is lost", now.Lost, true)
+	})
+}

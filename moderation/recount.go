@@ -13,7 +13,10 @@ import (
 type drift struct {
 	totals  counts
 	threads []threadChange
+	at      Totals // when it was measured
 }
+
+func (d drift) size() int { return len(d.totals) + len(d.threads) }
 
 const (
 	countPlaces = `SELECT site, state, lane, count(*), max(seq) FROM submissions GROUP BY site, state, lane`
@@ -30,7 +33,7 @@ func (s *Store) measureDrift(ctx context.Context, q db.Querier) (drift, error) {
 	if err != nil {
 		return drift{}, err
 	}
-	d := drift{totals: counts{}}
+	d := drift{totals: counts{}, at: totals}
 	for _, site := range totals.Sites(nil, Filter{}) {
 		for _, p := range places() {
 			d.totals[total(site, p.counterName())] = -totals.counts[total(site, p.counterName())]
@@ -61,33 +64,42 @@ func (s *Store) measureDrift(ctx context.Context, q db.Querier) (drift, error) {
 	return d, err
 }
 
-// Miscounted returns how many of the running totals and of the threads' counts of
-// comments differ from the rows. Writers go on meanwhile.
-func (s *Store) Miscounted(ctx context.Context) (n int, err error) {
-	err = s.db.Snapshot(ctx, func(q db.Querier) error {
-		d, err := s.measureDrift(ctx, q)
-		n = len(d.totals) + len(d.threads)
+// readDrift reads every row, so it holds no lock. A change that comes meanwhile leaves the drift as it is.
+func (s *Store) readDrift(ctx context.Context) (d drift, err error) {
+	err = s.db.Snapshot(ctx, func(q db.Querier) (err error) {
+		d, err = s.measureDrift(ctx, q)
 		return err
 	})
-	return n, err
+	return d, err
+}
+
+// Miscounted returns how many of the running totals and of the threads' counts of comments differ from the rows.
+func (s *Store) Miscounted(ctx context.Context) (int, error) {
+	d, err := s.readDrift(ctx)
+	return d.size(), err
 }
 
 // Recount corrects what Miscounted finds, and returns how many counts that were.
-func (s *Store) Recount(ctx context.Context, actor Actor) (n int, err error) {
-	err = s.change(ctx, actor, func(c *change) error {
-		d, err := s.measureDrift(ctx, c)
-		if err != nil {
-			return err
+func (s *Store) Recount(ctx context.Context, actor Actor) (int, error) {
+	d, err := s.readDrift(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if d.size() == 0 {
+		return 0, nil
+	}
+	recounts := total("", totalRecounts)
+	return d.size(), s.change(ctx, actor, func(c *change) error {
+		if c.totals.counts[recounts] != d.at.counts[recounts] { // another one has just corrected the same
+			return nil
 		}
 		maps.Copy(c.counts, d.totals)
-		c.revision = max(c.revision, c.totals.Mark()+Mark(d.totals[total("", totalRevision)]))
+		c.counts[recounts]++
+		c.revision = max(c.revision, d.at.Mark()+Mark(d.totals[total("", totalRevision)]))
 		for _, t := range d.threads {
 			c.touch(t.ThreadInfo).added = t.added
 		}
-		if n = len(d.totals) + len(d.threads); n > 0 {
-			c.note("recount", "", "", "")
-		}
+		c.note("recount", "", "", "")
 		return nil
 	})
-	return n, err
 }

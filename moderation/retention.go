@@ -56,13 +56,14 @@ func (s *Store) Sweep(ctx context.Context) (Swept, error) {
 	var swept Swept
 	now := s.options.Now()
 	rules := s.expiries(now, &swept)
-	if err := s.sweepSubmissions(ctx, rules, now); err != nil {
+	deleted, err := s.sweepSubmissions(ctx, rules, now)
+	if err != nil {
 		return swept, err
 	}
 	if err := s.sweepUndo(ctx, now); err != nil {
 		return swept, err
 	}
-	err := s.change(ctx, system(), func(c *change) error {
+	err = s.change(ctx, system(), func(c *change) error {
 		for _, rule := range rules {
 			if *rule.count > 0 {
 				c.note("expire", "", rule.name, strconv.Itoa(*rule.count))
@@ -73,14 +74,14 @@ func (s *Store) Sweep(ctx context.Context) (Swept, error) {
 	if err != nil {
 		return swept, err
 	}
-	return swept, s.finishErasure(ctx)
+	return swept, s.finishErasure(ctx, deleted)
 }
 
-// sweepSubmissions looks through the table a window at a time. It holds no lock while
-// it looks, so each change checks its rows again.
-func (s *Store) sweepSubmissions(ctx context.Context, rules []expiry, now time.Time) error {
+// sweepSubmissions looks through the table a window at a time, and returns the keys that it
+// deleted. It holds no lock while it looks, so each change checks its rows again.
+func (s *Store) sweepSubmissions(ctx context.Context, rules []expiry, now time.Time) (deleted []Key, err error) {
 	if len(rules) == 0 {
-		return nil
+		return nil, nil
 	}
 	var conditions []string
 	var cutoffs []any
@@ -90,46 +91,49 @@ func (s *Store) sweepSubmissions(ctx context.Context, rules []expiry, now time.T
 	anyDue := db.Where(`(`+strings.Join(conditions, ` OR `)+`)`, cutoffs...)
 	for after := Key(0); ; {
 		var last Key
-		err := s.db.Get(ctx, &last, `SELECT coalesce(max(seq), 0) FROM (SELECT seq FROM submissions WHERE seq > $1 ORDER BY seq LIMIT $2) AS next_rows`, after, sweepWindow)
-		if err != nil {
-			return err
+		if err := s.db.Get(ctx, &last, selectWindowEnd, after, sweepWindow); err != nil {
+			return nil, err
 		}
 		if last == 0 {
-			return nil
+			return deleted, nil
 		}
 		var due []Key
 		w := anyDue.And(`seq > ? AND seq <= ?`, after, last)
 		if err := s.db.Select(ctx, &due, `SELECT seq FROM `+s.using("")+w.SQL, w.Args...); err != nil {
-			return err
+			return nil, err
 		}
 		for part := range slices.Chunk(due, rowsPerErasure) {
-			if err := s.expire(ctx, rules, now, part); err != nil {
-				return err
+			gone, err := s.expire(ctx, rules, now, part)
+			if err != nil {
+				return nil, err
 			}
+			deleted = append(deleted, gone...)
 		}
 		after = last
 	}
 }
 
+const selectWindowEnd = `SELECT coalesce(max(seq), 0) FROM (SELECT seq FROM submissions WHERE seq > $1 ORDER BY seq LIMIT $2) AS next_rows`
+
 // expire applies each rule to those of the keys' submissions that it covers, in one change.
-func (s *Store) expire(ctx context.Context, rules []expiry, now time.Time, keys []Key) error {
+func (s *Store) expire(ctx context.Context, rules []expiry, now time.Time, keys []Key) (deleted []Key, err error) {
 	expired := make([]int, len(rules))
-	err := s.changeAndRest(ctx, system(), func(c *change) (err error) {
-		c.erasure = true
+	err = s.changeAndRest(ctx, system(), func(c *change) (err error) {
 		for i, rule := range rules {
 			if expired[i], err = c.expire(ctx, rule, db.Where(rule.due, db.At(now.Add(-rule.after))).And(`seq = ANY(?)`, keys)); err != nil {
 				return err
 			}
 		}
+		c.erasure, deleted = true, c.altered
 		return nil
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for i, rule := range rules {
 		*rule.count += expired[i]
 	}
-	return nil
+	return deleted, nil
 }
 
 func (c *change) expire(ctx context.Context, rule expiry, due db.Conditions) (int, error) {
@@ -160,14 +164,8 @@ func (s *Store) sweepUndo(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// The last of the old changes stays, since a follower that is up to date may stand there.
-const deleteOldChanges = `DELETE FROM changes WHERE revision < (SELECT max(revision) FROM changes WHERE at <= $1)`
-
 func (c *change) sweepRecords(ctx context.Context) error {
 	if err := c.exec(ctx, `DELETE FROM blocks WHERE expires_at <= $1`, db.At(c.now)); err != nil {
-		return err
-	}
-	if err := c.exec(ctx, deleteOldChanges, db.At(c.now.Add(-keptChanges))); err != nil {
 		return err
 	}
 	return c.exec(ctx, `DELETE FROM counters WHERE hour BETWEEN 1 AND $1`, hourly(c.now.Add(-keptHistory), "", "").hour)

@@ -47,27 +47,16 @@ func TestRetention(t *testing.T) {
 	})
 }
 
-func TestSweepsKeepTheChangeThatAFollowerStandsAt(t *testing.T) {
+func TestADecisionCanBeUndoneForADay(t *testing.T) {
 	Each(t, func(t *testing.T, f *Fixture) {
-		latest := func() Mark {
-			backlog, err := f.Backlog(f.Ctx, 0, 0)
-			f.OK(err)
-			return backlog.Latest
-		}
-		lost := func(at Mark) bool {
-			backlog, err := f.Backlog(f.Ctx, at, 0)
-			f.OK(err)
-			return backlog.Lost
-		}
-		f.Publish("a")
-		behind := latest()
-		f.Publish("b")
-		upToDate := latest()
-		f.Wait(3 * Day)
-		f.Publish("c")
-		_, err := f.Sweep(f.Ctx)
+		old := f.Give(Approved, f.Post("a"))
+		f.Wait(Day)
+		recent := f.Give(Approved, f.Post("b"))
+		_, err := f.Undo(f.Ctx, Ana, old.Batch)
+		f.Fails(err, ErrNoUndo)
+		_, err = f.Sweep(f.Ctx)
 		f.OK(err)
-		Equal(t, "lost", [2]bool{lost(behind), lost(upToDate)}, [2]bool{true, false})
-		Equal(t, "decisions that can be undone", f.Number(`SELECT count(*) FROM undo`), 1)
+		Equal(t, "steps kept", f.Number(`SELECT count(*) FROM undo`), 1)
+		Equal(t, "undone", f.TakeBack(recent).Done, 1)
 	})
 }

@@ -59,7 +59,7 @@ type Store struct {
 
 	rations      rations
 	refusals     refusals
-	afterErasure func(context.Context) error
+	afterErasure func(context.Context, []Key) error
 }
 
 // Open returns the store in d. It starts no background work: a server calls
@@ -76,7 +76,7 @@ func Open(ctx context.Context, d *db.DB, options Options) (*Store, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	return &Store{db: d, options: options, names: names, afterErasure: func(context.Context) error { return nil }}, nil
+	return &Store{db: d, options: options, names: names}, nil
 }
 
 // using names the submissions and the index to read them through, as db.Using does.

@@ -29,7 +29,7 @@ func (p *postern) args(command ...string) []string {
 }
 
 func (p *postern) start() (err error) {
-	p.child, err = startChild(p.binary, append(p.args("serve"), "--listen")...)
+	p.child, err = startChild(p.binary, append(p.args("serve"), "--log-level", "error", "--listen")...)
 	return err
 }
 

@@ -44,7 +44,7 @@ type catalogSyncCommand struct {
 }
 
 func (c *catalogSyncCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
-	in, err := open(ctx, settings, std, toFill)
+	in, err := open(ctx, settings, std, fillOrPreview(c.DryRun))
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (c *catalogSyncCommand) sync(ctx context.Context, in *installation, site st
 	if content.Empty && !c.Force { // as Sync would say, but before a store is created for it
 		return catalog.Report{}, &catalog.WrongFolderError{Empty: true}
 	}
-	if err := in.ensureStore(ctx, c.DryRun); err != nil {
+	if err := in.ensureStore(ctx); err != nil {
 		return catalog.Report{}, err
 	}
 	return catalog.New(in.db, in.now).Sync(ctx, site, content, catalog.SyncOptions{DryRun: c.DryRun, Force: c.Force})

@@ -29,7 +29,7 @@ type importCommand struct {
 }
 
 func (c *importCommand) Run(ctx context.Context, settings *config.Settings, std *stdio) error {
-	in, err := open(ctx, settings, std, toFill)
+	in, err := open(ctx, settings, std, fillOrPreview(c.DryRun))
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (c *importCommand) Run(ctx context.Context, settings *config.Settings, std 
 	}
 	defer file.Close()
 	openStore := func() (importer.Store, error) {
-		err := in.ensureStore(ctx, c.DryRun)
+		err := in.ensureStore(ctx)
 		return in.store, err
 	}
 	report, err := importer.Run(ctx, file, importer.Options{

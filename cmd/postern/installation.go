@@ -48,6 +48,8 @@ const (
 	// toFill leaves a missing store to [installation.ensureStore], so that the
 	// command can check its input first.
 	toFill
+	// toPreview is toFill for a dry run, which neither creates nor upgrades a store.
+	toPreview
 	// toServe creates a missing store.
 	toServe
 	// toRestore creates a missing store. It leaves installation.store nil, since the
@@ -78,7 +80,7 @@ func open(ctx context.Context, settings *config.Settings, std *stdio, why purpos
 	where.MustExist = why != toServe && why != toRestore
 	err := in.connect(ctx, where)
 	switch missing := errors.Is(err, db.ErrNoStore); {
-	case missing && why == toFill:
+	case missing && (why == toFill || why == toPreview):
 		return in, nil
 	case missing:
 		return nil, fmt.Errorf("%w, in %s; give the server's --data, --database-url or --config, or run postern serve to create one", err, where.Place())
@@ -90,12 +92,12 @@ func open(ctx context.Context, settings *config.Settings, std *stdio, why purpos
 
 // ensureStore creates the store of an installation that was opened toFill, if it
 // has none. A dry run gets an empty stand-in, which close removes.
-func (in *installation) ensureStore(ctx context.Context, dryRun bool) (err error) {
+func (in *installation) ensureStore(ctx context.Context) (err error) {
 	if in.db != nil {
 		return nil
 	}
 	where := in.storeOptions()
-	if !dryRun {
+	if in.purpose != toPreview {
 		return in.connect(ctx, where)
 	}
 	in.tell("There is no store in " + where.Place() + " yet. A real run would create it.")
@@ -106,7 +108,32 @@ func (in *installation) ensureStore(ctx context.Context, dryRun bool) (err error
 }
 
 func (in *installation) storeOptions() db.Options {
-	return db.Options{Dir: in.settings.Data, URL: in.settings.DatabaseURL, Patience: in.purpose.patience(), Tell: in.tell}
+	return db.Options{Dir: in.settings.Data, URL: in.settings.DatabaseURL, Patience: in.purpose.patience(), Tell: in.tell, BeforeUpgrade: in.mayUpgrade}
+}
+
+// mayUpgrade keeps a command from changing the tables under a server of the older release.
+func (in *installation) mayUpgrade(ctx context.Context, old *db.DB) error {
+	switch in.purpose {
+	case toServe:
+		return nil
+	case toPreview:
+		return errors.New("an earlier release wrote this store, and a dry run does not upgrade it; run postern serve or postern doctor first")
+	}
+	switch err := backup.CallRoll(ctx, old); {
+	case errors.Is(err, backup.ErrServing):
+		return errors.New("a server of an earlier release is running on this store; stop it first, or use that release's command")
+	case db.MissingTable(err): // it never got as far as serving
+		return nil
+	default:
+		return err
+	}
+}
+
+func fillOrPreview(dryRun bool) purpose {
+	if dryRun {
+		return toPreview
+	}
+	return toFill
 }
 
 // connect opens the database and all that stands on it. After a failure, call close.

@@ -79,7 +79,7 @@ func (s *server) mountModeration(context.Context) error {
 			return nil
 		}
 		_, err := s.store.Sweep(ctx)
-		if err == nil {
+		if err == nil || errors.Is(err, moderation.ErrTraces) {
 			swept = s.now()
 		}
 		return err

@@ -61,7 +61,7 @@ func (c *userAdd) Run(ctx context.Context, settings *config.Settings, std *stdio
 	if err := account.CheckNew(c.Name, password, rights); err != nil {
 		return err
 	}
-	if err := in.ensureStore(ctx, false); err != nil {
+	if err := in.ensureStore(ctx); err != nil {
 		return err
 	}
 	user, err := account.New(in.db, in.now).Add(ctx, audit.Shell, c.Name, password, rights)

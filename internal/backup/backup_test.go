@@ -268,7 +268,7 @@ func TestAServerThatMissesTheRollCallLearnsOfTheRestore(t *testing.T) {
 	path := backupOf(t, dbtest.Open(t, dbtest.SQLite(t)))
 	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
 		target, server := dbtest.Open(t, store), dbtest.Open(t, store)
-		must(t, callRoll(t.Context(), target))
+		must(t, CallRoll(t.Context(), target))
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
 		must(t, Attend(ctx, server, stop))

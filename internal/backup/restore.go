@@ -42,7 +42,7 @@ func (c *Checked) Restore(ctx context.Context, d *db.DB, options Options) error 
 			return err
 		}
 	}
-	if err := callRoll(ctx, d); err != nil {
+	if err := CallRoll(ctx, d); err != nil {
 		return err
 	}
 	var bar *progress.Bar

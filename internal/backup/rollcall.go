@@ -19,7 +19,7 @@ const (
 )
 
 // ErrServing is the error of a restore into a store that is being served.
-var ErrServing = errors.New("a server is running on this store; stop it (every replica), restore, and start it again")
+var ErrServing = errors.New("a server is running on this store; stop it (every replica), do this again, and start it")
 
 func bump(ctx context.Context, d *db.DB, topic string) error {
 	return d.Write(ctx, func(tx *db.Tx) error {
@@ -28,7 +28,8 @@ func bump(ctx context.Context, d *db.DB, topic string) error {
 	})
 }
 
-func callRoll(ctx context.Context, d *db.DB) error {
+// CallRoll returns ErrServing if a server is running on the store. It takes a second.
+func CallRoll(ctx context.Context, d *db.DB) error {
 	var keys int // every server makes some as it starts
 	if err := d.Get(ctx, &keys, `SELECT count(*) FROM secrets`); err != nil {
 		return err

@@ -27,6 +27,8 @@ type Options struct {
 
 	// MustExist makes Open return ErrNoStore where it would create a store.
 	MustExist bool
+	// BeforeUpgrade, if set, may look at an older store, and stops its upgrade with an error.
+	BeforeUpgrade func(context.Context, *DB) error
 	// Tell, if set, gets a sentence when Open upgrades a store or has created one.
 	Tell func(string)
 }

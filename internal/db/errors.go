@@ -3,6 +3,7 @@ package db
 import (
 	"database/sql"
 	"errors"
+	"strings"
 
 	"github.com/lib/pq"
 	driver "modernc.org/sqlite"
@@ -39,6 +40,14 @@ func Busy(err error) bool { return sqliteCode(err) == sqlite3.SQLITE_BUSY }
 // Damaged reports whether err says that an SQLite file is corrupt.
 func Damaged(err error) bool {
 	return sqliteCode(err) == sqlite3.SQLITE_CORRUPT || sqliteCode(err) == sqlite3.SQLITE_NOTADB
+}
+
+// MissingTable reports whether err says that a table or a column does not exist.
+func MissingTable(err error) bool {
+	if server, ok := errors.AsType[*pq.Error](err); ok {
+		return server.Code == "42P01" || server.Code == "42703"
+	}
+	return sqliteCode(err) == sqlite3.SQLITE_ERROR && strings.Contains(err.Error(), "no such ")
 }
 
 func sqliteCode(err error) int {

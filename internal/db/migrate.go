@@ -44,8 +44,6 @@ func (d *DB) migrate(ctx context.Context, options Options) error {
 		return nil
 	case before.version == 0 && options.MustExist:
 		return ErrNoStore
-	case before.version > 0:
-		options.tell("Upgrading the store in %s from schema version %d to %d. A large one takes minutes.", options.Place(), before.version, latest)
 	}
 
 	m := migrator{engine: d.engine, dialect: goose.DialectSQLite3}
@@ -60,6 +58,14 @@ func (d *DB) migrate(ctx context.Context, options Options) error {
 	err = m.exclusively(ctx, func() (err error) {
 		if before, err = inspect(ctx, m.pool()); err != nil { // another process may have been first
 			return err
+		}
+		if before.version > 0 && before.version < latest {
+			if options.BeforeUpgrade != nil {
+				if err := options.BeforeUpgrade(ctx, d); err != nil {
+					return err
+				}
+			}
+			options.tell("Upgrading the store in %s from schema version %d to %d. A large one takes minutes.", options.Place(), before.version, latest)
 		}
 		if err := m.adopt(ctx, before.unrecorded); err != nil {
 			return err
@@ -88,7 +94,8 @@ type migrator struct {
 }
 
 // adopt records the migrations that the first release applied. On PostgreSQL that
-// release's own record stays, since another program may count on it.
+// release's own record is left alone, since another program may count on it. On SQLite it
+// gets a later version, so that the first release refuses the store in plain words.
 func (m migrator) adopt(ctx context.Context, versions []int64) error {
 	if len(versions) == 0 {
 		return nil
@@ -111,7 +118,7 @@ func (m migrator) adopt(ctx context.Context, versions []int64) error {
 		}
 	}
 	if m.dialect == goose.DialectSQLite3 {
-		if _, err := tx.ExecContext(ctx, `DROP TABLE IF EXISTS goose_db_version`); err != nil {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (7, TRUE)`); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ package upgrade
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -36,6 +37,10 @@ func TestUpgrade(t *testing.T) {
 	for _, commit := range releases {
 		t.Run(commit, func(t *testing.T) {
 			released, present := buildRelease(t, commit), buildPresent(t)
+			t.Run("only on purpose", func(t *testing.T) {
+				t.Parallel()
+				dbtest.EachStore(t, func(t *testing.T, store db.Options) { upgradeOnlyOnPurpose(t, released, present, store) })
+			})
 			for _, s := range scenarios {
 				t.Run(s.name, func(t *testing.T) {
 					t.Parallel()
@@ -83,6 +88,29 @@ func (s scenario) run(t *testing.T, released, present string) {
 	checkWorkGoesOn(upgraded, data)
 	checkErasure(upgraded, data)
 	checkDoctor(upgraded)
+}
+
+// upgradeOnlyOnPurpose holds that no command changes the tables under the old server, nor a dry run at all.
+func upgradeOnlyOnPurpose(t *testing.T, released, present string, store db.Options) {
+	old := newInstallation(t, released, store)
+	upgraded := old.with(present, store)
+	refuses := func(in *installation, words string, args ...string) {
+		t.Helper()
+		if out, err := in.command(args...).CombinedOutput(); err == nil || !strings.Contains(string(out), words) {
+			t.Errorf("%v: %v: %s", args, err, out)
+		}
+	}
+	old.serve()
+	refuses(upgraded, "a server of an earlier release is running", "queue", "list")
+	old.stop(syscall.SIGTERM)
+	refuses(upgraded, "a dry run does not upgrade", "import", "--dry-run", "testdata/commento.json")
+	old.cli("import", "testdata/commento.json")
+	if before := len(old.submissions()); before == 0 || len(upgraded.submissions()) != before {
+		t.Errorf("the upgrade did not keep the %d comments", before)
+	}
+	if store.URL == "" {
+		refuses(old, "run the newer release", "queue", "list")
+	}
 }
 
 func must(t testing.TB, err error) {

@@ -75,8 +75,9 @@ func (b *Broker) Purge(ctx context.Context, actor, hash string) (purged Purged, 
 		return purged, err
 	}
 	// First the submissions, so that no grant can become a reader after the second step.
-	if purged.Submissions, err = b.erase(ctx, actor, t); err != nil {
-		return purged, err
+	var traces error // which are no reason to leave the grants alone
+	if purged.Submissions, traces = b.erase(ctx, actor, t); traces != nil && !errors.Is(traces, moderation.ErrTraces) {
+		return purged, traces
 	}
 	err = b.write(ctx, func(tx *db.Tx) error {
 		var reads []firstRead
@@ -102,7 +103,7 @@ func (b *Broker) Purge(ctx context.Context, actor, hash string) (purged Purged, 
 	if err != nil {
 		return purged, err
 	}
-	return purged, b.db.Scrub(ctx)
+	return purged, errors.Join(traces, b.db.Scrub(ctx))
 }
 
 // selectReplies also finds the replies to submissions that were erased earlier.

@@ -10,7 +10,7 @@ import (
 
 const (
 	// countLimit is where counting stops for a query that no counter answers.
-	countLimit = 1000
+	countLimit = 500
 
 	// A list waits up to longestWait for a backlog of up to shortBacklog, so that it
 	// shows the group of a post that has just come, and the effect of the last decision.
@@ -140,10 +140,10 @@ func (l *list) count(ctx context.Context) (n int, more bool, err error) {
 
 // next returns the first rows after a position.
 func (l *list) next(ctx context.Context, after position, limit int) ([]position, error) {
-	if l.ranked() || l.grouped() {
+	if l.grouped() || l.ranked() && (l.state.Newest != 0 || !l.derived()) {
 		return l.sorted(ctx, after, limit)
 	}
-	if after.Seq == 0 && (l.Narrow() || l.derived()) {
+	if after.Seq == 0 && (l.Narrow() || l.derived()) && limit <= countLimit {
 		return positionsAt(0, l.counted[:min(limit, len(l.counted))]), nil
 	}
 	keys, err := l.matches(l.sites, l.Query, l.state.Step)(ctx, l.upToMark(limit).Past(after.Seq))

@@ -2,6 +2,7 @@ package triage
 
 import (
 	"context"
+	"errors"
 
 	"postern/internal/db"
 	"postern/moderation"
@@ -24,13 +25,13 @@ func (x *Index) inIndex(q Query, step int64) source {
 		if !q.Search.Empty() {
 			return x.withWords(ctx, q.Search, w, r)
 		}
-		index := ""
+		index, order := "", r.Order("seq")
 		if q.Group != "" && r.Among == nil {
-			index = "by_group"
+			index, order = "by_group", r.InIndex("seq")
 		}
 		var keys []moderation.Key
 		w := r.Bound(w, "seq")
-		err := x.tables.Select(ctx, &keys, `SELECT seq FROM `+x.posts(index)+w.Ordered(r.Order("seq"), r.Limit), w.Args...)
+		err := x.tables.Select(ctx, &keys, `SELECT seq FROM `+x.posts(index)+w.Ordered(order, r.Limit), w.Args...)
 		return keys, err
 	}
 }
@@ -80,14 +81,25 @@ func both(first, second source) source {
 	}
 }
 
+// ErrRebuilt is the error of a decision on a search or a group that the index has since forgotten.
+var ErrRebuilt = errors.New("search and groups were rebuilt after this list was shown, so load it again")
+
 // Matching selects, for a decision, what a query matched in the listing that gave the mark.
 func (x *Index) Matching(sites moderation.Sites, q Query, mark Mark) moderation.Matching {
 	m := moderation.Matching{Filter: q.plain(), Mark: mark.store}
-	switch {
-	case q.Group != "": // with the members that have left the list, so that the store can say who decided them
-		m.Narrow = x.inIndex(q, mark.step)
-	case q.derived():
-		m.Narrow = x.matches(sites, q, mark.step)
+	if !q.derived() {
+		return m
+	}
+	matches := x.matches(sites, q, mark.step)
+	if q.Group != "" { // with the members that have left the list, so that the store can say who decided them
+		matches = x.inIndex(q, mark.step)
+	}
+	m.Narrow = func(ctx context.Context, r moderation.Range) ([]moderation.Key, error) {
+		keys, err := matches(ctx, r)
+		if s, _ := x.readState(ctx, x.tables); !s.usable() || s.Built > mark.step {
+			return nil, ErrRebuilt
+		}
+		return keys, err
 	}
 	return m
 }

@@ -2,7 +2,6 @@ package triage
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -25,13 +24,18 @@ var (
 	}
 )
 
-// saveTerms goes in the order of the keys, so that SQLite writes one segment for the step.
-func (u *update) saveTerms(ctx context.Context) error {
-	var rows [][]any
-	for _, key := range slices.Sorted(maps.Keys(u.terms)) {
-		rows = append(rows, []any{key, u.terms[key]})
+// addTerms holds terms back while they are few, since SQLite writes a segment of the index
+// whenever another statement comes between them.
+func (u *update) addTerms(ctx context.Context, key moderation.Key, terms string) error {
+	if u.terms, u.held = append(u.terms, []any{key, terms}), u.held+len(terms); u.held < heldTerms {
+		return nil
 	}
-	_, err := u.Insert(ctx, `INSERT INTO triage_search (rowid, terms) VALUES ...`, rows)
+	return u.saveTerms(ctx)
+}
+
+func (u *update) saveTerms(ctx context.Context) error {
+	_, err := u.Insert(ctx, `INSERT INTO triage_search (rowid, terms) VALUES ...`, u.terms)
+	u.terms, u.held = nil, 0
 	return err
 }
 

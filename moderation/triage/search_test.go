@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"context"
 	"strings"
 	"testing"
 
@@ -97,7 +96,7 @@ func TestCompactionEndsWhileNewPostsArrive(t *testing.T) {
 	ids := f.PostAll(words)
 	f.PostAll(mt.Prose(random, 3000))
 	f.catchUp()
-	f.AfterErasure(func(context.Context) error { return nil }) // the steps are this test's
+	f.AfterErasure(nil) // the steps are this test's
 	for i, id := range ids {
 		_, err := f.Erase(f.Ctx, mt.Ana, id)
 		f.OK(err)
@@ -105,7 +104,7 @@ func TestCompactionEndsWhileNewPostsArrive(t *testing.T) {
 			if i == 1 {
 				f.PostAll(mt.Prose(random, 5))
 			}
-			f.OK(f.index.step(f.Ctx, work{newPosts: true, compaction: true}))
+			f.OK(f.index.step(f.Ctx, work{follow: true, compaction: true}))
 			if s, _, _ = f.index.progress(f.Ctx); step == 10 {
 				t.Fatal("the compaction does not end")
 			}

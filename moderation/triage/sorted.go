@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"postern/internal/db"
 	"postern/moderation"
@@ -57,13 +56,19 @@ func (l *list) indexed(ctx context.Context, after position, limit int) (found []
 	if l.state.Newest == 0 {
 		return nil, nil
 	}
-	r, index, key := moderation.Range{Below: l.state.Newest + 1, Reverse: l.reverse()}, "cards", []string{"seq"}
+	r := moderation.Range{Below: l.state.Newest + 1, Reverse: l.reverse()}
 	w := db.Where(`lane <> ''`).AndIf(l.Thread != 0, `thread = ?`, l.Thread).AndIf(l.Signal != 0, `signals & ? <> 0`, int64(l.Signal))
-	if l.ranked() {
-		beyond := map[bool]string{false: `(score, seq) > (?, ?)`, true: `(score, seq) < (?, ?)`}[l.reverse()]
-		w, index, key = w.AndIf(after.Seq != 0, beyond, after.Score, after.Seq), "by_rank", []string{"score", "seq"}
-	} else {
+	columns, index, order := "seq", "cards", r.InIndex("seq")
+	switch {
+	case !l.ranked():
 		w, r = w.And(`NOT behind`), r.Past(after.Seq)
+	case l.reverse():
+		w = w.AndIf(after.Seq != 0, `(score, seq) < (?, ?)`, after.Score, after.Seq)
+	default:
+		w = w.AndIf(after.Seq != 0, `(score, seq) > (?, ?)`, after.Score, after.Seq)
+	}
+	if l.ranked() {
+		columns, index, order = "score, seq", "by_rank", r.Order("score", "seq")
 	}
 	if r.Among, err = l.few(ctx); err != nil {
 		return nil, err
@@ -73,7 +78,7 @@ func (l *list) indexed(ctx context.Context, after position, limit int) (found []
 	}
 	for _, part := range l.parts(r.Bound(w, "seq"), r.Among != nil) {
 		var some []position
-		query := `SELECT ` + strings.Join(key, ", ") + ` FROM ` + l.posts(index) + part.Ordered(r.Order(key...), limit)
+		query := `SELECT ` + columns + ` FROM ` + l.posts(index) + part.Ordered(order, limit)
 		if err := l.tables.Select(ctx, &some, query, part.Args...); err != nil {
 			return nil, err
 		}

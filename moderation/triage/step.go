@@ -10,12 +10,18 @@ import (
 )
 
 const (
-	stepRows = 2000 // new posts in one transaction, and as many changed ones
-	loadRows = 250  // submissions in memory at once
+	stepRows  = 2000    // new posts in one transaction, and as many changed ones
+	loadRows  = 250     // submissions in memory at once
+	heldTerms = 4 << 20 // bytes of search terms
 )
 
-// work is what a step does besides applying the store's changes.
-type work struct{ newPosts, compaction, reset bool }
+// work is what a step does.
+type work struct {
+	reset      bool             // empty the tables first
+	follow     bool             // take the store's next changes and new posts
+	erased     []moderation.Key // take these out
+	compaction bool
+}
 
 // backlog is what the index still lacks.
 type backlog struct {
@@ -76,12 +82,15 @@ func (x *Index) step(ctx context.Context, w work) error {
 		return err
 	}
 	err := try()
-	if !db.Damaged(err) {
+	switch {
+	case db.Damaged(err):
+		if err := x.tables.Discard(); err != nil {
+			return err
+		}
+	case !db.MissingTable(err):
 		return err
 	}
-	if err := x.tables.Discard(); err != nil {
-		return err
-	}
+	w.reset = true
 	return try()
 }
 
@@ -92,25 +101,29 @@ type update struct {
 	state
 	index *Index
 
-	terms  map[moderation.Key]string
-	groups map[groupLane]int
-	taught map[string]bool // sites
+	terms   [][]any // keys and their terms
+	held    int     // bytes in those
+	removed bool
+	groups  map[groupLane]int
+	taught  map[string]bool // sites
 }
 
 func (u *update) run(ctx context.Context, w work) error {
-	changes, err := u.begin(ctx, w.reset)
-	if err != nil {
+	if err := u.begin(ctx, w.reset); err != nil {
 		return err
 	}
-	var keys []moderation.Key
-	for _, c := range changes {
-		if u.Applied = c.Mark; c.Erasure {
-			u.Erased, u.Compaction = u.Step, compactionDue
+	keys, erasure := slices.Clone(w.erased), len(w.erased) > 0
+	if w.follow {
+		changes, err := u.index.store.Changes(ctx, u.Applied, stepRows)
+		if err != nil {
+			return err
 		}
-		keys = append(keys, c.Keys...)
+		for _, c := range changes {
+			keys, erasure, u.Applied = append(keys, c.Keys...), erasure || c.Erasure, c.Mark
+		}
 	}
 	keys = slices.DeleteFunc(keys, func(key moderation.Key) bool { return key > u.Newest }) // those come as new posts
-	if w.newPosts {
+	if w.follow {
 		fresh, err := u.index.store.Keys(ctx, nil, moderation.Filter{}, moderation.Range{Above: u.Newest, Limit: stepRows})
 		if err != nil {
 			return err
@@ -123,6 +136,9 @@ func (u *update) run(ctx context.Context, w work) error {
 			return err
 		}
 		u.Newest = max(u.Newest, part[len(part)-1])
+	}
+	if erasure && u.removed {
+		u.Erased, u.Compaction = u.Step, compactionDue
 	}
 	if w.compaction {
 		if err := u.compact(ctx); err != nil {
@@ -137,27 +153,25 @@ func (u *update) run(ctx context.Context, w work) error {
 	return u.save(ctx, u.Tx)
 }
 
-// begin reads the state and the changes that follow it. Tables that cannot follow on are made anew.
-func (u *update) begin(ctx context.Context, reset bool) (changes []moderation.Change, err error) {
-	u.terms, u.groups, u.taught = map[moderation.Key]string{}, map[groupLane]int{}, map[string]bool{}
+// begin reads the state. Tables that cannot follow on from it are made anew.
+func (u *update) begin(ctx context.Context, reset bool) (err error) {
+	u.groups, u.taught = map[groupLane]int{}, map[string]bool{}
 	if !reset {
 		if _, err := u.Exec(ctx, u.index.createState()); err != nil {
-			return nil, err
+			return err
 		}
 		if u.state, err = u.index.readState(ctx, u); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	backlog, err := u.index.store.Backlog(ctx, u.Applied, u.Newest)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if u.usable() && !backlog.Lost {
-		u.Step = u.nextStep()
-		return u.index.store.Changes(ctx, u.Applied, stepRows)
+	if u.Step = u.nextStep(); !u.usable() || backlog.Lost {
+		u.state, err = u.index.reset(ctx, u.Tx, u.Step, backlog.Latest)
 	}
-	u.state, err = u.index.reset(ctx, u.Tx, u.nextStep(), backlog.Latest)
-	return nil, err
+	return err
 }
 
 // sync makes the rows of some keys agree with the store: it adds, alters and removes them.
@@ -212,6 +226,7 @@ func (u *update) remove(ctx context.Context, posts map[moderation.Key]post) erro
 		u.count(p, -1)
 		keys = append(keys, p.key)
 	}
+	u.removed = true
 	if _, err := u.Exec(ctx, `DELETE FROM triage_search WHERE rowid = ANY($1)`, keys); err != nil {
 		return err
 	}
@@ -236,14 +251,18 @@ func (u *update) add(ctx context.Context, subs []moderation.Submission) error {
 		if err != nil {
 			return err
 		}
-		posts[i], u.terms[s.Key] = postOf(s), ""
+		var terms string
+		posts[i] = postOf(s)
 		posts[i].failed = nil != panics.Catch(func() error {
-			u.terms[s.Key] = u.index.terms(searchedText(s), true)
+			terms = u.index.terms(searchedText(s), true)
 			recent.add(s, joined)
 			posts[i].group = joined[s.Key]
 			posts[i].score = scoreOf(model, s, posts[i])
 			return nil
 		})
+		if err := u.addTerms(ctx, s.Key, terms); err != nil {
+			return err
+		}
 	}
 	for i := range posts { // a later copy may have drawn it into a group
 		posts[i].group = joined[posts[i].key]

@@ -16,7 +16,7 @@ import (
 )
 
 // layout rises when the tables, the terms or the grouping change.
-const layout = 1
+const layout = 2
 
 // version names all that the tables' content depends on. Tables of another version are built anew.
 // The hash of a fixed word tells one store's key from another's.
@@ -35,7 +35,7 @@ func (x *Index) create(table string) string {
 
 func (x *Index) createState() string {
 	return x.create(`triage_state (version TEXT NOT NULL, step BIGINT NOT NULL, newest BIGINT NOT NULL, applied BIGINT NOT NULL,
-		erased BIGINT NOT NULL, compaction TEXT NOT NULL)`)
+		built BIGINT NOT NULL, erased BIGINT NOT NULL, compaction TEXT NOT NULL)`)
 }
 
 // state is the one row of triage_state.
@@ -44,6 +44,7 @@ type state struct {
 	Step       int64           // rises with each write, also across a reset
 	Newest     moderation.Key  // every submission up to this key has a row
 	Applied    moderation.Mark // and every change up to this one has reached it
+	Built      int64           // the step that made the tables
 	Erased     int64           // the last step that erased something
 	Compaction compaction
 }
@@ -54,7 +55,7 @@ func (s state) usable() bool { return s.Version != "" }
 // readState returns the zero state if there is no row of this version.
 func (x *Index) readState(ctx context.Context, q db.Querier) (state, error) {
 	var s state
-	err := q.Get(ctx, &s, `SELECT version, step, newest, applied, erased, compaction FROM triage_state WHERE version = $1`, x.version)
+	err := q.Get(ctx, &s, `SELECT version, step, newest, applied, built, erased, compaction FROM triage_state WHERE version = $1`, x.version)
 	if errors.Is(err, sql.ErrNoRows) {
 		return state{}, nil
 	}
@@ -70,9 +71,9 @@ func (s state) save(ctx context.Context, tx *db.Tx) error {
 func (s state) nextStep() int64 { return max(s.Step+1, time.Now().UnixMicro()) }
 
 func (x *Index) schema() []string {
-	key, search := "INTEGER PRIMARY KEY", sqliteSearch
+	key, inIndex, search := "INTEGER PRIMARY KEY", "seq", sqliteSearch
 	if x.db.Postgres() {
-		key, search = "BIGINT PRIMARY KEY", postgresSearch
+		key, inIndex, search = "BIGINT PRIMARY KEY", "seq NULLS FIRST", postgresSearch // see moderation.Range.InIndex
 	}
 	return append([]string{
 		`DROP TABLE IF EXISTS triage_state`, `DROP TABLE IF EXISTS triage_search`, `DROP TABLE IF EXISTS triage_posts`,
@@ -89,9 +90,9 @@ func (x *Index) schema() []string {
 			grouped    BIGINT  NOT NULL, -- and the one that put it into its group
 			failed     BOOLEAN NOT NULL  -- its text could not be analysed
 		)`),
-		`CREATE INDEX triage_posts_cards ON triage_posts (site, lane, behind, seq) WHERE lane <> '' AND NOT behind`,
+		`CREATE INDEX triage_posts_cards ON triage_posts (site, lane, behind, ` + inIndex + `) WHERE lane <> '' AND NOT behind`,
 		`CREATE INDEX triage_posts_by_rank ON triage_posts (site, lane, behind, score, seq, thread, signals) WHERE lane <> ''`,
-		`CREATE INDEX triage_posts_by_group ON triage_posts (copy_group, seq) WHERE copy_group <> 0`,
+		`CREATE INDEX triage_posts_by_group ON triage_posts (copy_group, ` + inIndex + `) WHERE copy_group <> 0`,
 		`CREATE INDEX triage_posts_waiting_copies ON triage_posts (copy_group, lane, behind, seq) WHERE copy_group <> 0 AND lane <> ''`,
 
 		// How many near-copies of one text wait in one lane.
@@ -109,8 +110,8 @@ func (x *Index) reset(ctx context.Context, tx *db.Tx, step int64, latest moderat
 			return state{}, err
 		}
 	}
-	s := state{Version: x.version, Step: step, Applied: latest, Erased: step, Compaction: compacted}
-	_, err := tx.Exec(ctx, `INSERT INTO triage_state VALUES ($1, $2, 0, $3, $2, $4)`, s.Version, s.Step, s.Applied, s.Compaction)
+	s := state{Version: x.version, Step: step, Applied: latest, Built: step, Erased: step, Compaction: compacted}
+	_, err := tx.Exec(ctx, `INSERT INTO triage_state VALUES ($1, $2, 0, $3, $2, $2, $4)`, s.Version, s.Step, s.Applied, s.Compaction)
 	return s, err
 }
 

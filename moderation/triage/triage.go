@@ -1,6 +1,6 @@
 // Package triage helps a moderator through a long queue: it searches, puts near-copies on
 // one card, and ranks by likeness to spam. All of that is derived from moderation's rows and
-// kept in tables of its own, which hold no readable word and can be thrown away.
+// kept in tables of its own, which hold words only as keyed hashes and can be thrown away.
 //
 // It follows the store and never writes to it. Nothing that is promised depends on it: a
 // post that it has not reached is listed by itself, and while it is broken every post is.
@@ -9,7 +9,6 @@ package triage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,6 +36,8 @@ type Index struct {
 	terms   termsFunc
 	version string
 
+	patience time.Duration // of an erasure, with another process that is writing
+
 	wake      chan struct{}
 	following atomic.Bool // Run is at work, and its last step did not fail
 	models    models
@@ -52,7 +53,7 @@ func New(ctx context.Context, d *db.DB, store *moderation.Store) (*Index, error)
 	if err != nil {
 		return nil, err
 	}
-	x := &Index{db: d, tables: d.Derived(), store: store, terms: hashedTerms(key), wake: make(chan struct{}, 1)}
+	x := &Index{db: d, tables: d.Derived(), store: store, terms: hashedTerms(key), patience: 10 * time.Second, wake: make(chan struct{}, 1)}
 	x.version = version(x.terms)
 	store.AfterErasure(x.forgetErased)
 	return x, nil
@@ -85,7 +86,7 @@ func repeat(ctx context.Context, interval time.Duration, wake <-chan struct{}, r
 // follow leaves the last few posts of a steady stream for its next call, since a step costs less for each post the more it has.
 func (x *Index) follow(ctx context.Context) error {
 	least := 1
-	err := x.stepUntil(ctx, work{newPosts: true, compaction: true}, func(s state, b backlog) bool {
+	err := x.stepUntil(ctx, work{follow: true, compaction: true}, func(s state, b backlog) bool {
 		x.following.Store(true)
 		done := b.posts < least && b.Size < least && s.Compaction == compacted
 		least = stepRows
@@ -101,7 +102,7 @@ func (x *Index) CatchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = x.stepUntil(ctx, work{newPosts: true}, func(s state, now backlog) bool {
+	err = x.stepUntil(ctx, work{follow: true}, func(s state, now backlog) bool {
 		return s.Applied >= then.Latest && (s.Newest >= then.newest || now.posts == 0)
 	})
 	if err != nil {
@@ -110,16 +111,24 @@ func (x *Index) CatchUp(ctx context.Context) error {
 	return x.rerank(ctx)
 }
 
-// forgetErased takes deleted submissions out of the tables. The hashes of their words stay in
-// the search index's file until it is compacted, which on a large store is left to Run.
-func (x *Index) forgetErased(ctx context.Context) error {
+// forgetErased takes deleted submissions out of the tables, ahead of any backlog. The hashes of their
+// words stay in SQLite's file until the search index is compacted, which on a large store is left to Run.
+func (x *Index) forgetErased(ctx context.Context, keys []moderation.Key) error {
 	_, then, err := x.progress(ctx)
 	if err != nil {
 		return err
 	}
-	err = x.stepUntil(ctx, work{}, func(s state, _ backlog) bool { return s.Applied >= then.Latest })
-	if err != nil {
-		return fmt.Errorf("the posts are erased, but the search index may still know them, so run postern doctor --repair: %w", err)
+	for deadline := time.Now().Add(x.patience); ; {
+		err := x.step(ctx, work{erased: keys})
+		if err == nil {
+			break
+		}
+		if s, _ := x.readState(ctx, x.tables); s.Applied >= then.Latest { // a server at work has done it
+			break
+		}
+		if !db.Busy(err) || time.Now().After(deadline) {
+			return err
+		}
 	}
 	deadline := time.Now().Add(compactTime)
 	err = x.stepUntil(ctx, work{compaction: true}, func(s state, _ backlog) bool { return s.Compaction == compacted || time.Now().After(deadline) })

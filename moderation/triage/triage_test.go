@@ -13,6 +13,7 @@ import (
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
 	"postern/moderation"
+	"postern/moderation/detect"
 	mt "postern/moderation/moderationtest"
 )
 
@@ -44,6 +45,7 @@ func TestAPostThatCannotBeAnalysedHoldsUpNoOther(t *testing.T) {
 		mt.Equal(t, "health", f.health(), Health{Posts: 3, Failed: 1})
 		_, err := f.Erase(f.Ctx, mt.Ana, ids[1])
 		f.OK(err)
+		f.catchUp()
 		mt.Equal(t, "health", f.health(), Health{Posts: 2})
 	})
 }
@@ -80,6 +82,7 @@ func TestTablesThatCannotFollowOnAreBuiltAnew(t *testing.T) {
 			`UPDATE triage_state SET applied = 2`,
 			`UPDATE triage_state SET newest = newest + 1000000`,
 			`DROP TABLE triage_state`,
+			`ALTER TABLE triage_state DROP COLUMN built`,
 		} {
 			f.damage(`UPDATE triage_posts SET behind = TRUE`)
 			f.damage(statement)
@@ -98,7 +101,45 @@ func TestTheQueueWorksWhileTheTablesDoNot(t *testing.T) {
 		mt.Equal(t, "cards", len(listing.Items), 4)
 		mt.Equal(t, "unsorted", listing.Unsorted, true)
 		mt.Equal(t, "item", f.item(ids[0]).ID, ids[0])
+		_, err := f.Erase(f.Ctx, mt.Ana, f.Post("erased"), ids[3])
+		f.OK(err)
+		f.catchUp()
+		mt.Equal(t, "cards once it has mended itself", len(f.list(cards).Items), 1)
+	})
+}
+
+func TestAnErasureWaitsNeitherForABacklogNorForEver(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, dbtest.SQLite(t))
+	ids := f.wave()
+	_, err := f.Import(f.Ctx, mt.Ana, moderation.Source{Site: "default"}, []moderation.Imported{{SourceID: "1", At: f.Now().Add(-mt.Day), Content: mt.NewPost("old").Content}})
+	f.OK(err)
+	_, err = f.Erase(f.Ctx, mt.Ana, ids[3])
+	f.OK(err)
+	mt.Equal(t, "health", f.health(), Health{Posts: 3, Unsorted: true})
+
+	f.index.patience = 0
+	f.OK(newFixture(t, f.where).index.tables.Write(f.Ctx, func(*db.Tx) error {
+		erased, err := f.Erase(f.Ctx, mt.Ana, ids[0])
+		f.Fails(err, moderation.ErrTraces)
+		mt.Equal(t, "erased", erased, 1)
+		return nil
+	}))
+	f.catchUp()
+	mt.Equal(t, "health", f.health(), Health{Posts: 3})
+}
+
+func TestADecisionOnAListFromBeforeARebuildSaysSo(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		f.wave()
+		q := Query{Filter: moderation.Filter{State: moderation.Pending, Signal: detect.NearCopy}, Order: MostSpam}
+		f.Publish("a change that the index has not had")
+		shown := f.list(q)
+		mt.Equal(t, "total and cards", [2]int{shown.Total, len(shown.Items)}, [2]int{3, 3})
 		f.OK(f.index.Reset(f.Ctx))
+		f.catchUp()
+		_, err := f.DecideAll(f.Ctx, mt.Ana, moderation.Rejected, moderation.Selection{Lists: []moderation.Matching{f.index.Matching(nil, q, shown.Mark)}})
+		f.Fails(err, ErrRebuilt)
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"postern/internal/reader"
 	"postern/internal/web"
 	"postern/moderation"
+	"postern/moderation/triage"
 	"postern/sanitize"
 	"postern/ui/console"
 )
@@ -116,6 +117,10 @@ func (r *Review) report(c *fiber.Ctx, done string, outcome moderation.Outcome, e
 		return console.Warning(nothing + ": that post no longer exists."), nil
 	case errors.Is(err, moderation.ErrVerdict), errors.Is(err, moderation.ErrUnseen), errors.Is(err, moderation.ErrNoUndo):
 		return console.Warning(nothing + ": " + err.Error() + "."), nil
+	case errors.Is(err, triage.ErrRebuilt) && !changed:
+		return console.Warning(nothing + ": " + err.Error() + "."), nil
+	case errors.Is(err, triage.ErrRebuilt):
+		notice = console.Warning(done + " Left the rest alone: " + err.Error() + ".")
 	case err != nil && !changed:
 		return notice, err
 	case err != nil: // a large action is several transactions, and the first ones stand

@@ -134,6 +134,10 @@ func (r *Review) erase(c *fiber.Ctx) (err error) {
 	if errors.Is(err, moderation.ErrShared) {
 		return r.con.Redirect(c, "/submissions/"+string(id), console.Warning("Nothing was erased: "+moderation.ErrShared.Error()+"."))
 	}
+	if errors.Is(err, moderation.ErrTraces) {
+		r.con.Log.Error("an erasure is unfinished", "error", err)
+		return r.con.Redirect(c, "/", console.Warning(capital(moderation.ErrTraces.Error())+"."))
+	}
 	if err != nil {
 		return err
 	}
