@@ -99,7 +99,7 @@ func (s *Store) changeAndRest(ctx context.Context, actor Actor, fn func(*change)
 
 // finishErasure removes what is left of deleted rows outside their tables.
 func (s *Store) finishErasure(ctx context.Context, deleted []Key) error {
-	err := s.db.Scrub(ctx)
+	err := s.db.Shred(ctx)
 	if len(deleted) > 0 && s.afterErasure != nil {
 		err = errors.Join(err, s.afterErasure(ctx, deleted))
 	}

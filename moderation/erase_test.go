@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	. "postern/moderation"
@@ -44,6 +46,38 @@ func TestErasureLeavesNoTrace(t *testing.T) {
 		Equal(t, "others", f.Count(), Tally{Ordinary: len(bystanders)})
 		f.CheckCounts()
 	})
+}
+
+// Decisions and erasures make SQLite move rows between pages, and leave copies of some behind.
+func TestNoneOfManyErasedPostsStaysInTheFile(t *testing.T) {
+	t.Parallel()
+	store := dbtest.SQLite(t)
+	f, random := New(t, dbtest.Open(t, store)), Seeded()
+	texts := make([]string, 6000)
+	for i := range texts {
+		if texts[i] = strings.Repeat("word ", random.IntN(20)); random.IntN(2) == 0 {
+			texts[i] += marker
+		}
+	}
+	ids := f.PostAll(texts)
+	var shuffled, marked []ID
+	for _, at := range random.Perm(len(ids)) {
+		if shuffled = append(shuffled, ids[at]); strings.HasSuffix(texts[at], marker) {
+			marked = append(marked, ids[at])
+		}
+	}
+	f.Give(Approved, shuffled[:2000]...)
+	f.Give(Rejected, shuffled[2000:4000]...)
+	random.Shuffle(len(marked), func(i, j int) { marked[i], marked[j] = marked[j], marked[i] })
+	_, err := f.Erase(f.Ctx, Ana, marked...)
+	f.OK(err)
+	Equal(t, "traces", f.Traces(store, marker), 0)
+	var damage string
+	f.OK(f.DB.Get(f.Ctx, &damage, `PRAGMA integrity_check`))
+	Equal(t, "the file", damage, "ok")
+	for _, item := range f.Listed(Filter{}) {
+		Equal(t, "another post", item.Text().Reveal(), texts[slices.Index(ids, item.ID)])
+	}
 }
 
 // No code knows the field "phone".

@@ -21,11 +21,47 @@ type backupCommand struct {
 }
 
 func (c *backupCommand) Run(ctx context.Context, in *installation, std *stdio) error {
+	if err := c.spareEarlier(ctx, in); err != nil {
+		return fmt.Errorf("no backup was written: %w", err)
+	}
 	manifest, err := backup.Write(ctx, in.db, c.File, std.err)
 	if err != nil {
 		return fmt.Errorf("no backup was written: %w", err)
 	}
 	return printManifest(std.out, manifest, c.JSON, "Wrote "+c.File)
+}
+
+// spareEarlier keeps an unused store from replacing the backup of one that had posts.
+func (c *backupCommand) spareEarlier(ctx context.Context, in *installation) error {
+	unused, err := in.unused(ctx)
+	if err != nil {
+		return err
+	}
+	if !unused {
+		return nil
+	}
+	if posts := submissionsInFile(ctx, c.File); posts > 0 {
+		return fmt.Errorf("%s holds %d submissions, but the store in %s has none and no server has run on it; "+
+			"give the server's --data, --database-url or --config, or another file", c.File, posts, in.storeOptions().Place())
+	}
+	return nil
+}
+
+// submissionsInFile returns 0 for anything but a whole backup.
+func submissionsInFile(ctx context.Context, path string) int64 {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // opening a pipe would wait
+		return 0
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	checked, err := backup.Check(ctx, file, nil)
+	if err != nil {
+		return 0
+	}
+	return checked.RowsOf("submissions")
 }
 
 type restoreCommand struct {
@@ -74,13 +110,7 @@ func printManifest(out io.Writer, m *backup.Manifest, asJSON bool, headline stri
 	if asJSON {
 		return json.NewEncoder(out).Encode(m)
 	}
-	var submissions int64
-	for _, t := range m.Tables {
-		if t.Name == "submissions" {
-			submissions = t.Rows
-		}
-	}
 	_, err := fmt.Fprintf(out, "%s: the store as of %s, schema version %d (submissions: %d, rows in all: %d)\n",
-		headline, m.Created.Format(time.RFC3339), m.Schema, submissions, m.Rows())
+		headline, m.Created.Format(time.RFC3339), m.Schema, m.RowsOf("submissions"), m.Rows())
 	return err
 }

@@ -175,6 +175,21 @@ func TestBackupBulkRejectAndPostsAtOnce(t *testing.T) {
 	})
 }
 
+func TestAnUnusedStoreReplacesNoBackupThatHasPosts(t *testing.T) {
+	t.Parallel()
+	used, stray, file := dbtest.SQLite(t), dbtest.SQLite(t), filepath.Join(t.TempDir(), "backup")
+	mustRunOn(t, stray, "catalog", "sync", filepath.Dir(writeFile(t, "jam.md", "# Jam\n\nBoil it.\n")))
+	mustRunOn(t, stray, "backup", file)
+	mustRunOn(t, stray, "backup", file)
+	mustRunOn(t, used, "import", remark42Export(t, 3))
+	mustRunOn(t, used, "backup", file)
+	var output transcript
+	status := run(t.Context(), append([]string{"backup", file}, storeFlags(stray)...), &stdio{out: &output, err: &output})
+	if posts := submissionsInFile(t.Context(), file); status != 1 || posts != 3 {
+		t.Errorf("exit %d, and the backup has %d posts: %s", status, posts, &output)
+	}
+}
+
 func BenchmarkBackupAndRestore100000(b *testing.B) {
 	source, file := dbtest.SQLite(b), filepath.Join(b.TempDir(), "backup")
 	mustRunOn(b, source, "import", remark42Export(b, 100_000))

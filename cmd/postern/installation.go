@@ -152,6 +152,13 @@ func (in *installation) connect(ctx context.Context, where db.Options) (err erro
 	return in.openModeration(ctx)
 }
 
+// unused reports whether the store holds no submission and no server has run on it, as
+// after a command that made one in the wrong folder.
+func (in *installation) unused(ctx context.Context) (bool, error) {
+	tally, err := in.store.Tally(ctx, nil)
+	return !in.served && tally == moderation.Tally{}, err
+}
+
 func (in *installation) close() (err error) {
 	if in.db != nil {
 		err = in.db.Close()

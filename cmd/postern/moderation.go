@@ -69,7 +69,9 @@ const scrubInterval = 5 * time.Second
 
 func (s *server) mountModeration(context.Context) error {
 	s.background(func(ctx context.Context) {
-		s.triage.Run(ctx, func(err error) { s.log.Error("background job failed", "job", "triage", "error", err) })
+		s.triage.Run(ctx, func(err error) {
+			s.log.Error("cannot update search, near-copies and the rank; no post is affected", "error", err)
+		})
 	})
 	s.every(time.Second, "refusals", s.store.FlushRefusals)
 	s.every(scrubInterval, "scrub", func(ctx context.Context) error { return errors.Join(s.db.Scrub(ctx), s.db.Derived().Scrub(ctx)) })

@@ -10,7 +10,6 @@ import (
 
 	"postern/cmd/postern/internal/config"
 	"postern/cmd/postern/internal/scan"
-	"postern/moderation"
 	"postern/moderation/overlap"
 )
 
@@ -75,14 +74,11 @@ func (c *scanCommand) Run(ctx context.Context, settings *config.Settings, std *s
 // checkScannable refuses a store in which a scan could find nothing because it is not
 // the server's, such as one that catalog sync has just made on a build machine.
 func (in *installation) checkScannable(ctx context.Context) error {
-	if in.served {
-		return nil
-	}
-	tally, err := in.store.Tally(ctx, nil)
+	unused, err := in.unused(ctx)
 	if err != nil {
 		return err
 	}
-	if tally == (moderation.Tally{}) {
+	if unused {
 		return fmt.Errorf("the store in %s holds no submission and no server has run on it, so a scan would prove nothing; "+
 			"give the server's --data, --database-url or --config", in.storeOptions().Place())
 	}

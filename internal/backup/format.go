@@ -60,6 +60,16 @@ func (m *Manifest) Rows() (rows int64) {
 	return rows
 }
 
+// RowsOf counts the rows of one table.
+func (m *Manifest) RowsOf(table string) int64 {
+	for _, t := range m.Tables {
+		if t.Name == table {
+			return t.Rows
+		}
+	}
+	return 0
+}
+
 func appendValue(b []byte, value any) ([]byte, error) {
 	switch v := value.(type) {
 	case nil:

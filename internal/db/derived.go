@@ -60,12 +60,24 @@ func (d *Derived) open(ctx context.Context, create bool) (*DB, error) {
 	}
 	d.release()
 	e, err := openFile(ctx, d.path, lightly)
+	if err != nil && create && d.forbidden() && d.discard() == nil { // root made it, with a command
+		e, err = openFile(ctx, d.path, lightly)
+	}
 	if err != nil {
 		return nil, wrap(err)
 	}
 	d.file = &DB{reads: reads{e}, engine: e}
 	d.opened, err = os.Stat(d.path)
 	return d.file, err
+}
+
+// forbidden reports whether this user may not write to the file. Call it only while that is not open.
+func (d *Derived) forbidden() bool {
+	file, err := os.OpenFile(d.path, os.O_RDWR, 0)
+	if err == nil {
+		_ = file.Close()
+	}
+	return errors.Is(err, os.ErrPermission)
 }
 
 func (d *Derived) target(ctx context.Context, query string, args []any) (statement, []any, error) {
@@ -101,7 +113,12 @@ func (d *Derived) Snapshot(ctx context.Context, fn func(Querier) error) error {
 }
 
 // Scrub is as for the store.
-func (d *Derived) Scrub(ctx context.Context) error {
+func (d *Derived) Scrub(ctx context.Context) error { return d.ifThere(ctx, (*DB).Scrub) }
+
+// Shred is as for the store.
+func (d *Derived) Shred(ctx context.Context) error { return d.ifThere(ctx, (*DB).Shred) }
+
+func (d *Derived) ifThere(ctx context.Context, fn func(*DB, context.Context) error) error {
 	db, err := d.open(ctx, false)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
@@ -109,7 +126,7 @@ func (d *Derived) Scrub(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return db.Scrub(ctx)
+	return fn(db, ctx)
 }
 
 // Discard deletes the SQLite file, for when it is Damaged. Other processes notice.

@@ -116,7 +116,7 @@ func (s *sqlite) close() error {
 }
 
 func (s *sqlite) exclusively(ctx context.Context, fn func() error) error {
-	lock := flock.New(s.path + ".lock")
+	lock := flock.New(filepath.Join(filepath.Dir(s.path), File+".lock"))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return err
 	}

@@ -103,7 +103,7 @@ func (b *Broker) Purge(ctx context.Context, actor, hash string) (purged Purged, 
 	if err != nil {
 		return purged, err
 	}
-	return purged, errors.Join(traces, b.db.Scrub(ctx))
+	return purged, errors.Join(traces, b.db.Shred(ctx))
 }
 
 // selectReplies also finds the replies to submissions that were erased earlier.
@@ -150,7 +150,7 @@ func (b *Broker) Sweep(ctx context.Context, retention time.Duration) error {
 	if err != nil || len(due) == 0 {
 		return err
 	}
-	return b.db.Scrub(ctx)
+	return b.db.Shred(ctx)
 }
 
 const selectTexts = `

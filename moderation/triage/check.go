@@ -2,7 +2,9 @@ package triage
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"postern/internal/db"
@@ -19,7 +21,7 @@ type Health struct {
 
 // Check compares the index with the store. It only reads, and posts and decisions go on meanwhile.
 func (x *Index) Check(ctx context.Context) (Health, error) {
-	if _, err := x.readState(ctx, x.tables); db.Damaged(err) {
+	if _, err := x.readState(ctx, x.tables); err != nil && !errors.Is(err, os.ErrNotExist) && !db.MissingTable(err) {
 		return Health{}, err
 	}
 	s, b, err := x.progress(ctx)

@@ -55,7 +55,7 @@ func (u *update) carryOnMerge(ctx context.Context) error {
 		return err
 	}
 	if after-before < 2 { // FTS5's sign that nothing was left to merge
-		u.Compaction = compacted
+		u.Compaction, u.merged = compacted, true
 	}
 	return nil
 }

@@ -122,6 +122,9 @@ func (x *Index) train(ctx context.Context, q db.Querier, site string, taught int
 func (x *Index) rerankAndRest(ctx context.Context) error {
 	start := time.Now()
 	err := x.rerank(ctx)
+	if broken(err) {
+		x.broken.Store(true)
+	}
 	select {
 	case <-ctx.Done():
 	case <-time.After(min(10*time.Since(start), time.Minute)):

@@ -56,7 +56,7 @@ func (x *Index) stepUntil(ctx context.Context, w work, done func(state, backlog)
 		if err != nil {
 			return err
 		}
-		if s.usable() && done(s, b) {
+		if s.usable() && !x.broken.Load() && done(s, b) {
 			return nil
 		}
 		if err := x.step(ctx, w); err != nil && !db.Busy(err) {
@@ -74,24 +74,43 @@ func (x *Index) step(ctx context.Context, w work) error {
 	ctx = context.WithoutCancel(ctx) // it is short, and SQLite's driver would start a goroutine for each row
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	try := func() error {
-		err := x.tables.Write(ctx, func(tx *db.Tx) error { return (&update{Tx: tx, index: x}).run(ctx, w) })
-		if err != nil && !db.Busy(err) {
-			x.recent = nil // it remembers groups that were never stored
-		}
-		return err
+	if x.broken.Swap(false) {
+		return x.replace(ctx, w)
 	}
-	err := try()
-	switch {
-	case db.Damaged(err):
-		if err := x.tables.Discard(); err != nil {
-			return err
-		}
-	case !db.MissingTable(err):
+	err := x.write(ctx, w)
+	if broken(err) {
+		return x.replace(ctx, w)
+	}
+	return err
+}
+
+// broken reports whether an error will come back until the tables are made anew.
+func broken(err error) bool { return db.Damaged(err) || db.MissingTable(err) }
+
+func (x *Index) replace(ctx context.Context, w work) error {
+	if err := x.tables.Discard(); err != nil {
 		return err
 	}
 	w.reset = true
-	return try()
+	return x.write(ctx, w)
+}
+
+func (x *Index) write(ctx context.Context, w work) error {
+	u := &update{index: x}
+	err := x.tables.Write(ctx, func(tx *db.Tx) error {
+		u.Tx = tx
+		return u.run(ctx, w)
+	})
+	if err != nil && !db.Busy(err) {
+		x.recent = nil // it remembers groups that were never stored
+	}
+	if err != nil {
+		return err
+	}
+	if u.merged {
+		return x.tables.Shred(ctx)
+	}
+	return nil
 }
 
 // update is the transaction of a step. It collects what follows from the rows that it
@@ -104,6 +123,7 @@ type update struct {
 	terms   [][]any // keys and their terms
 	held    int     // bytes in those
 	removed bool
+	merged  bool // it ended a compaction
 	groups  map[groupLane]int
 	taught  map[string]bool // sites
 }

@@ -40,6 +40,7 @@ type Index struct {
 
 	wake      chan struct{}
 	following atomic.Bool // Run is at work, and its last step did not fail
+	broken    atomic.Bool // a read has met an error that only new tables mend
 	models    models
 
 	mu     sync.Mutex // held for a step

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
+	"postern/internal/reader"
 	"postern/moderation"
 	"postern/moderation/detect"
 	mt "postern/moderation/moderationtest"
@@ -105,6 +107,21 @@ func TestTheQueueWorksWhileTheTablesDoNot(t *testing.T) {
 		f.OK(err)
 		f.catchUp()
 		mt.Equal(t, "cards once it has mended itself", len(f.list(cards).Items), 1)
+	})
+}
+
+func TestDamageThatOnlyASearchMeetsIsMended(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		f.wave()
+		if f.DB.Postgres() {
+			f.damage(`DROP TABLE triage_search`)
+		} else {
+			f.damage(`UPDATE triage_search_data SET block = zeroblob(1) WHERE id > 10`)
+		}
+		listing := f.list(Query{Search: reader.New("honest")})
+		mt.Equal(t, "matches, and whether it says why", fmt.Sprint(listing.Total, listing.Unsorted), "0 true")
+		f.catchUp()
+		f.wantWave()
 	})
 }
 

@@ -1,0 +1,81 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// Shred is Scrub, after clearing the copies of rows that SQLite leaves in the unused part of a
+// page when it moves them. Its secure_delete misses those, so about one erased row in a thousand
+// would stay readable. Shred reads the whole file, and writers go on meanwhile.
+func (d *DB) Shred(ctx context.Context) error {
+	if d.Postgres() {
+		return nil
+	}
+	var soiled []int64
+	err := d.Each(ctx, func(rows *sqlx.Rows) error {
+		var number int64
+		var page sql.RawBytes
+		if err := rows.Scan(&number, &page); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(unusedPart(page), func(b byte) bool { return b != 0 }) {
+			soiled = append(soiled, number)
+		}
+		return nil
+	}, `SELECT pgno, data FROM sqlite_dbpage WHERE (SELECT page_count FROM pragma_page_count) < $1`, mostPages)
+	if err != nil {
+		return err
+	}
+	for part := range slices.Chunk(soiled, 250) {
+		start := time.Now()
+		if err := d.Write(ctx, func(tx *Tx) error { return clearUnused(ctx, tx, part) }); err != nil {
+			return err
+		}
+		time.Sleep(min(time.Since(start), 100*time.Millisecond)) // for the writers of other processes
+	}
+	return d.Scrub(ctx)
+}
+
+// clearUnused reads each page again, since it may have changed.
+func clearUnused(ctx context.Context, tx *Tx, numbers []int64) error {
+	for _, number := range numbers {
+		var pages [][]byte // none if the file has shrunk
+		if err := tx.Select(ctx, &pages, `SELECT data FROM sqlite_dbpage WHERE pgno = $1`, number); err != nil {
+			return err
+		}
+		for _, page := range pages {
+			clear(unusedPart(page))
+			if _, err := tx.Exec(ctx, `UPDATE sqlite_dbpage SET data = $1 WHERE pgno = $2`, page, number); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// The first byte of a page, in SQLite's file format. Pages that belong to no tree start with
+// the number of another page or a byte below 6, and so with neither while there are fewer than mostPages.
+const (
+	indexLeaf = 0x0a
+	tableLeaf = 0x0d
+	mostPages = indexLeaf << 24
+)
+
+// unusedPart returns what lies between a leaf page's cell pointers and its cells, and nothing for another page.
+func unusedPart(page []byte) []byte {
+	const header = 8
+	if len(page) < header || page[0] != tableLeaf && page[0] != indexLeaf {
+		return nil
+	}
+	start, end := header+2*int(binary.BigEndian.Uint16(page[3:])), int(binary.BigEndian.Uint16(page[5:]))
+	if start > end || end > len(page) {
+		return nil
+	}
+	return page[start:end]
+}
