@@ -53,6 +53,16 @@ func (r Range) Past(key Key) Range {
 	return r
 }
 
+// before returns the part of the range that comes ahead of a key within it.
+func (r Range) before(key Key) Range {
+	if r.Reverse {
+		r.Above = key
+	} else {
+		r.Below = key
+	}
+	return r
+}
+
 // Bound adds the range's conditions on a column of keys.
 func (r Range) Bound(w db.Conditions, column string) db.Conditions {
 	return w.AndIf(r.Above != 0, column+` > ?`, r.Above).AndIf(r.Below != 0, column+` < ?`, r.Below).AndIf(r.Among != nil, column+` = ANY(?)`, r.Among)
@@ -101,12 +111,12 @@ func (s *Store) keys(ctx context.Context, q db.Querier, sites Sites, f Filter, r
 			return nil, err
 		}
 		found = append(found, some...)
-	}
-	if slices.Sort(found); r.Reverse {
-		slices.Reverse(found)
-	}
-	if r.Limit != 0 {
-		found = found[:min(len(found), r.Limit)]
+		if slices.Sort(found); r.Reverse {
+			slices.Reverse(found)
+		}
+		if r.Limit != 0 && len(found) >= r.Limit { // the other parts need not look beyond
+			found, r = found[:r.Limit], r.before(found[r.Limit-1])
+		}
 	}
 	return found, nil
 }

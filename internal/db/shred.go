@@ -24,7 +24,7 @@ func (d *DB) Shred(ctx context.Context) error {
 		if err := rows.Scan(&number, &page); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(unusedPart(page), func(b byte) bool { return b != 0 }) {
+		if holdsCells(unusedPart(page)) {
 			soiled = append(soiled, number)
 		}
 		return nil
@@ -66,6 +66,15 @@ const (
 	tableLeaf = 0x0d
 	mostPages = indexLeaf << 24
 )
+
+// holdsCells reports whether an unused part has more than zeros and old cell pointers, as most
+// have. A pointer is an offset within 4 KiB, and two bytes of any text make a larger number.
+func holdsCells(unused []byte) bool {
+	for len(unused) >= 2 && binary.BigEndian.Uint16(unused) < 4096 {
+		unused = unused[2:]
+	}
+	return len(unused) >= 2
+}
 
 // unusedPart returns what lies between a leaf page's cell pointers and its cells, and nothing for another page.
 func unusedPart(page []byte) []byte {

@@ -149,7 +149,13 @@ func (l *list) next(ctx context.Context, after position, limit int) ([]position,
 	if after.Seq == 0 && (l.Narrow() || l.derived()) && limit <= countLimit {
 		return positionsAt(0, l.counted[:min(limit, len(l.counted))]), nil
 	}
-	keys, err := l.matches(l.sites, l.Query, l.state.Step)(ctx, l.upToMark(limit).Past(after.Seq))
+	r := l.upToMark(limit).Past(after.Seq)
+	if (l.Narrow() || l.derived()) && len(l.counted) <= countLimit { // it has found them all, perhaps by a long search
+		r.Among = append([]moderation.Key{}, l.counted...)
+		keys, err := l.store.Keys(ctx, l.sites, l.plain(), r)
+		return positionsAt(0, keys), err
+	}
+	keys, err := l.matches(l.sites, l.Query, l.state.Step)(ctx, r)
 	return positionsAt(0, keys), err
 }
 

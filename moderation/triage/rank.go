@@ -174,7 +174,12 @@ func (x *Index) rescore(ctx context.Context, site string, model *detect.Model) e
 	if tally.Pending()+tally.Blocked > exactQueue {
 		slack = tolerance
 	}
+	start := time.Now()
 	rescore := func(subs []moderation.Submission) error {
+		if x.following.Load() { // in a server, a long queue takes half a core at most
+			time.Sleep(min(time.Since(start), 100*time.Millisecond))
+			start = time.Now()
+		}
 		posts, err := postsOf(ctx, x.tables, subs)
 		if err != nil {
 			return err
