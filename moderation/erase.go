@@ -99,11 +99,11 @@ func (s *Store) changeAndRest(ctx context.Context, actor Actor, fn func(*change)
 
 // finishErasure removes what is left of deleted rows outside their tables.
 func (s *Store) finishErasure(ctx context.Context, deleted []Key) error {
-	err := s.db.Shred(ctx)
+	var err error
 	if len(deleted) > 0 && s.afterErasure != nil {
-		err = errors.Join(err, s.afterErasure(ctx, deleted))
+		err = s.afterErasure(ctx, deleted)
 	}
-	if err != nil {
+	if err := errors.Join(err, s.db.Shred(ctx)); err != nil {
 		return fmt.Errorf("%w: %w", ErrTraces, err)
 	}
 	return nil

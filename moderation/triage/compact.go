@@ -1,6 +1,9 @@
 package triage
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // compaction is how far SQLite has come with dropping erased rows from the search index,
 // where a deletion only marks them. It merges all segments into one, a step at a time.
@@ -13,6 +16,12 @@ const (
 
 	compactionPages = 500 // in one step
 )
+
+// erasing reports whether an erasure may still be going on. A merge should wait for its end, since
+// FTS5 makes every deletion do a share of one.
+func (s state) erasing() bool {
+	return s.Compaction == compactionDue && time.Since(time.UnixMicro(s.Erased)).Abs() < 2*time.Second
+}
 
 // compact must come before the step's new terms, whose writing would count as merging.
 func (u *update) compact(ctx context.Context) error {

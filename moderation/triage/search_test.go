@@ -81,7 +81,6 @@ func TestErasureReachesTheIndexWhateverWroteIt(t *testing.T) {
 		_, err := other.Erase(f.Ctx, mt.Ana, id)
 		f.OK(err)
 		f.OK(f.index.follow(f.Ctx)) // on a slow machine, the erasure leaves it some of the compaction
-		f.OK(f.index.tables.Scrub(f.Ctx))
 		mt.Equal(t, "traces", f.traces(hashes), 0)
 		mt.Equal(t, "bystander", f.list(Query{Search: reader.New("bystander")}).Items[0].ID, kept)
 	})
@@ -100,8 +99,10 @@ func TestCompactionEndsWhileNewPostsArrive(t *testing.T) {
 	for i, id := range ids {
 		_, err := f.Erase(f.Ctx, mt.Ana, id)
 		f.OK(err)
+		f.catchUp()
+		f.damage(`UPDATE triage_state SET erased = 1`) // long ago
 		for step, s := 0, (state{}); s.Compaction != compacted; step++ {
-			if i == 1 {
+			if i == 1 && step > 0 {
 				f.PostAll(mt.Prose(random, 5))
 			}
 			f.OK(f.index.step(f.Ctx, work{follow: true, compaction: true}))

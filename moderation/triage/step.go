@@ -160,7 +160,7 @@ func (u *update) run(ctx context.Context, w work) error {
 	if erasure && u.removed {
 		u.Erased, u.Compaction = u.Step, compactionDue
 	}
-	if w.compaction {
+	if w.compaction && (!w.follow || !u.erasing()) {
 		if err := u.compact(ctx); err != nil {
 			return err
 		}

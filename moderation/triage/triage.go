@@ -89,7 +89,7 @@ func (x *Index) follow(ctx context.Context) error {
 	least := 1
 	err := x.stepUntil(ctx, work{follow: true, compaction: true}, func(s state, b backlog) bool {
 		x.following.Store(true)
-		done := b.posts < least && b.Size < least && s.Compaction == compacted
+		done := b.posts < least && b.Size < least && (s.Compaction == compacted || s.erasing())
 		least = stepRows
 		return done
 	})
@@ -132,8 +132,7 @@ func (x *Index) forgetErased(ctx context.Context, keys []moderation.Key) error {
 		}
 	}
 	deadline := time.Now().Add(compactTime)
-	err = x.stepUntil(ctx, work{compaction: true}, func(s state, _ backlog) bool { return s.Compaction == compacted || time.Now().After(deadline) })
-	return errors.Join(err, x.tables.Scrub(ctx))
+	return x.stepUntil(ctx, work{compaction: true}, func(s state, _ backlog) bool { return s.Compaction == compacted || time.Now().After(deadline) })
 }
 
 // Reset empties the index, whatever state it is in. Run or CatchUp then builds it again.
