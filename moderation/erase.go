@@ -11,7 +11,7 @@ import (
 )
 
 // rowsPerErasure is few enough for a post not to feel the wait.
-const rowsPerErasure = 100
+const rowsPerErasure = 50
 
 var (
 	// ErrShared is the error for erasing, unasked, the posts of everyone behind one address.

@@ -6,13 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 )
 
 // DerivedFile is the name of the second SQLite file in the data folder.
 const DerivedFile = "triage.db"
-
-// lightly syncs only at checkpoints: a power cut loses the last commits, and damages nothing.
-const lightly = "&_pragma=busy_timeout(100)&_pragma=synchronous(NORMAL)"
 
 // Derived holds tables that can be made again from the store. Their owner creates them,
 // and no migration or backup knows them. Writing to them holds up no writer of the store.
@@ -59,9 +57,9 @@ func (d *Derived) open(ctx context.Context, create bool) (*DB, error) {
 		return nil, err
 	}
 	d.release()
-	e, err := openFile(ctx, d.path, lightly)
+	e, err := d.openFile(ctx)
 	if err != nil && create && d.forbidden() && d.discard() == nil { // root made it, with a command
-		e, err = openFile(ctx, d.path, lightly)
+		e, err = d.openFile(ctx)
 	}
 	if err != nil {
 		return nil, wrap(err)
@@ -69,6 +67,11 @@ func (d *Derived) open(ctx context.Context, create bool) (*DB, error) {
 	d.file = &DB{reads: reads{e}, engine: e}
 	d.opened, err = os.Stat(d.path)
 	return d.file, err
+}
+
+// openFile syncs only at checkpoints: a power cut loses the last commits, and damages nothing.
+func (d *Derived) openFile(ctx context.Context) (engine, error) {
+	return openFile(ctx, d.path, "NORMAL", 100*time.Millisecond)
 }
 
 // forbidden reports whether this user may not write to the file. Call it only while that is not open.

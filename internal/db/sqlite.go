@@ -22,15 +22,15 @@ import (
 const File = "postern.db"
 
 const (
-	sqlitePragmas = "_pragma=foreign_keys(1)&_pragma=secure_delete(1)&_pragma=journal_size_limit(67108864)&_txlock=immediate"
+	sqlitePragmas = "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)&_pragma=journal_size_limit(67108864)&_txlock=immediate"
 	// A longer log lets one checkpoint write a page that many commits changed.
 	sqliteWriterPragmas = "&_pragma=journal_mode(WAL)&_pragma=wal_autocheckpoint(4000)&_pragma=cache_size(-16000)"
 	// Every commit empties the caches of the readers, so large ones would only hold memory.
-	sqliteReaderPragmas = "&_pragma=busy_timeout(10000)&_pragma=query_only(1)&_pragma=cache_size(-256)"
+	sqliteReaderPragmas = "&_pragma=query_only(1)&_pragma=cache_size(-256)"
 	sqliteReaders       = 4
 	cachedStatements    = 400
 
-	durably = "&_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)"
+	writerPatience = 10 * time.Second // with another process that is writing
 )
 
 // sqlite has one writing connection, taken in turn, and a pool that reads.
@@ -42,14 +42,16 @@ type sqlite struct {
 	conn    *sqlx.Conn
 	writes  *statements
 	turn    chan struct{}
+
+	patience time.Duration
 }
 
 func openSQLite(ctx context.Context, options Options) (engine, error) {
-	return openFile(ctx, filepath.Join(options.Dir, File), durably)
+	return openFile(ctx, filepath.Join(options.Dir, File), "FULL", writerPatience)
 }
 
-// openFile opens or creates a file. Its writer also gets the pragmas in writing.
-func openFile(ctx context.Context, path, writing string) (engine, error) {
+// openFile opens or creates a file. Its writer syncs as the pragma synchronous says.
+func openFile(ctx context.Context, path, synchronous string, patience time.Duration) (engine, error) {
 	path, err := createPrivate(path)
 	if err != nil {
 		return nil, err
@@ -58,8 +60,8 @@ func openFile(ctx context.Context, path, writing string) (engine, error) {
 	// file's timestamps. Where the system lacks it, fsync stays.
 	_, _ = driver.Fdatasync(true)
 	dsn := fileURL(path, sqlitePragmas)
-	s := &sqlite{path: path, turn: make(chan struct{}, 1)}
-	if s.writers, err = sqlx.Open("sqlite", dsn+writing+sqliteWriterPragmas); err != nil {
+	s := &sqlite{path: path, patience: patience, turn: make(chan struct{}, 1)}
+	if s.writers, err = sqlx.Open("sqlite", dsn+sqliteWriterPragmas+"&_pragma=synchronous("+synchronous+")"); err != nil {
 		return nil, err
 	}
 	// Switching a new file to WAL does not wait for the busy timeout.
@@ -67,6 +69,9 @@ func openFile(ctx context.Context, path, writing string) (engine, error) {
 		s.conn, err = s.writers.Connx(ctx)
 		return err
 	})
+	if err == nil {
+		_, err = s.conn.ExecContext(ctx, "PRAGMA busy_timeout = 0") // see begin
+	}
 	if err == nil {
 		s.readers, err = sqlx.Open("sqlite", dsn+sqliteReaderPragmas)
 	}
@@ -134,7 +139,12 @@ func (s *sqlite) begin(ctx context.Context, readOnly bool) (transaction, error) 
 		return nil, ctx.Err()
 	}
 	tx := &sqliteWrite{statements: s.writes, turn: s.turn}
-	if err := tx.run("BEGIN IMMEDIATE"); err != nil {
+	// SQLite's own wait sleeps ever longer, and so misses the rests that a command's long job leaves for posts.
+	err := tx.run("BEGIN IMMEDIATE")
+	for start := time.Now(); Busy(err) && time.Since(start) < s.patience && ctx.Err() == nil; err = tx.run("BEGIN IMMEDIATE") {
+		time.Sleep(time.Millisecond)
+	}
+	if err != nil {
 		<-s.turn
 		return nil, err
 	}
