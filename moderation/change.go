@@ -46,6 +46,11 @@ func (s *Store) change(ctx context.Context, actor Actor, fn func(*change) error)
 	return s.db.Write(ctx, func(tx *db.Tx) error { return s.changeIn(ctx, tx, actor, fn) })
 }
 
+// changeAndRest is change for one step of a long job.
+func (s *Store) changeAndRest(ctx context.Context, actor Actor, fn func(*change) error) error {
+	return s.db.WriteAndRest(ctx, func(tx *db.Tx) error { return s.changeIn(ctx, tx, actor, fn) })
+}
+
 func (s *Store) changeIn(ctx context.Context, tx *db.Tx, actor Actor, fn func(*change) error) error {
 	if err := LockQueue(ctx, tx); err != nil {
 		return err

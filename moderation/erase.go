@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"postern/internal/db"
 )
@@ -84,17 +83,6 @@ func (s *Store) erase(ctx context.Context, actor Actor, keys []Key) (int, error)
 		return 0, ErrNotFound
 	}
 	return len(erased), s.finishErasure(ctx, erased)
-}
-
-// changeAndRest makes one change of a long job, and then waits as long as that took.
-// SQLite has no fair queue between processes, so the posts would otherwise wait for the whole job.
-func (s *Store) changeAndRest(ctx context.Context, actor Actor, fn func(*change) error) error {
-	start := time.Now()
-	if err := s.change(ctx, actor, fn); err != nil {
-		return err
-	}
-	time.Sleep(min(time.Since(start), 100*time.Millisecond))
-	return nil
 }
 
 // finishErasure removes what is left of deleted rows outside their tables.

@@ -30,8 +30,11 @@ func (s *sqlite) scrub(ctx context.Context) error {
 	return nil
 }
 
+// checkpoint is what SQLite reports of one.
+type checkpoint struct{ Busy, Log, Checkpointed int }
+
 func (s *sqlite) emptyLog(ctx context.Context, conn *sqlx.DB) (bool, error) {
-	var pages struct{ Busy, Log, Checkpointed int }
+	var pages checkpoint
 	// This does most of the copying while writers go on, and shows whether a reader is in the way.
 	if err := conn.GetContext(ctx, &pages, "PRAGMA wal_checkpoint(PASSIVE)"); err != nil {
 		return false, err

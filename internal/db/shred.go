@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/binary"
 	"slices"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 )
@@ -33,11 +32,9 @@ func (d *DB) Shred(ctx context.Context) error {
 		return err
 	}
 	for part := range slices.Chunk(soiled, 250) {
-		start := time.Now()
-		if err := d.Write(ctx, func(tx *Tx) error { return clearUnused(ctx, tx, part) }); err != nil {
+		if err := d.WriteAndRest(ctx, func(tx *Tx) error { return clearUnused(ctx, tx, part) }); err != nil {
 			return err
 		}
-		time.Sleep(min(time.Since(start), 100*time.Millisecond)) // for the writers of other processes
 	}
 	return d.Scrub(ctx)
 }

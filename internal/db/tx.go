@@ -43,6 +43,22 @@ func (d *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 	return err
 }
 
+// WriteAndRest is Write for one step of a long job. It then waits as long as the step took, so that
+// other writers get their turns: SQLite has no fair queue between processes. Meanwhile it copies the
+// step from the log to the file, which would otherwise fall to a post's commit.
+func (d *DB) WriteAndRest(ctx context.Context, fn func(*Tx) error) error {
+	start := time.Now()
+	if err := d.Write(ctx, fn); err != nil {
+		return err
+	}
+	rested := time.After(min(time.Since(start), 100*time.Millisecond))
+	if !d.Postgres() {
+		_ = d.Get(ctx, new(checkpoint), "PRAGMA wal_checkpoint(PASSIVE)") // the step stands, and a later commit does this too
+	}
+	<-rested
+	return nil
+}
+
 // Snapshot runs fn against one unchanging view of the database. Writers go on.
 func (d *DB) Snapshot(ctx context.Context, fn func(Querier) error) error {
 	_, err := d.transact(ctx, true, func(tx *Tx) error { return fn(tx) })

@@ -19,6 +19,8 @@ const (
 	// In a longer queue, a score that drifts by no more than tolerance is not worth a write.
 	exactQueue = 10_000
 	tolerance  = 3
+
+	rescoreRest = 20 * time.Millisecond // in a server, after each thousand posts
 )
 
 // lessons lists the states that the rank learns from.
@@ -174,12 +176,14 @@ func (x *Index) rescore(ctx context.Context, site string, model *detect.Model) e
 	if tally.Pending()+tally.Blocked > exactQueue {
 		slack = tolerance
 	}
-	start := time.Now()
+	x.mu.Lock() // it takes turns with the steps, so that triage leaves a core to the posts
+	defer x.mu.Unlock()
 	rescore := func(subs []moderation.Submission) error {
-		if x.following.Load() { // in a server, a long queue takes half a core at most
-			time.Sleep(min(time.Since(start), 100*time.Millisecond))
-			start = time.Now()
+		x.mu.Unlock()
+		if x.following.Load() {
+			time.Sleep(rescoreRest)
 		}
+		x.mu.Lock()
 		posts, err := postsOf(ctx, x.tables, subs)
 		if err != nil {
 			return err
@@ -211,7 +215,7 @@ func (x *Index) writeScores(ctx context.Context, statement string, arguments ...
 	if len(arguments) == 0 {
 		return nil
 	}
-	for {
+	for deadline := time.Now().Add(x.patience); ; {
 		err := x.tables.Write(ctx, func(tx *db.Tx) error {
 			for _, args := range arguments {
 				if _, err := tx.Exec(ctx, statement, args...); err != nil {
@@ -220,7 +224,7 @@ func (x *Index) writeScores(ctx context.Context, statement string, arguments ...
 			}
 			return nil
 		})
-		if !db.Busy(err) {
+		if !db.Busy(err) || time.Now().After(deadline) {
 			return err
 		}
 	}

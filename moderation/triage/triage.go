@@ -36,7 +36,7 @@ type Index struct {
 	terms   termsFunc
 	version string
 
-	patience time.Duration // of an erasure, with another process that is writing
+	patience time.Duration // with another process that is writing
 
 	wake      chan struct{}
 	following atomic.Bool // Run is at work, and its last step did not fail
