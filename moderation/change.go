@@ -68,6 +68,9 @@ func (s *Store) changeIn(ctx context.Context, tx *db.Tx, actor Actor, fn func(*c
 }
 
 func (c *change) finish(ctx context.Context) error {
+	if c.erasure {
+		c.counts[total("", totalErasures)]++
+	}
 	if len(c.added) > 0 || len(c.altered) > 0 || len(c.counts) > 0 { // a batch of refusals writes nothing
 		c.counts[total("", totalRevision)] = int(c.revision - c.totals.Mark())
 	}

@@ -21,6 +21,8 @@ const (
 	totalOverflow = "evidence overflow"
 	totalImported = "imported" // of no site
 	totalChanges  = "changes"  // of no site: rows ever added to that table
+	totalErasures = "erasures" // of no site: changes that erased something
+	totalShredded = "shredded" // of no site: those of them that have left no trace
 	totalRecounts = "recounts" // of no site
 	totalRevision = "revision" // of no site: the latest Mark
 )

@@ -16,7 +16,7 @@ var (
 	// ErrShared is the error for erasing, unasked, the posts of everyone behind one address.
 	ErrShared = errors.New("it came from an address that many people may share")
 	// ErrTraces is the error of an erasure that deleted all its rows, and could not do the rest.
-	ErrTraces = errors.New("the posts are erased, but traces of them may be left until the server has caught up or postern doctor --repair has run")
+	ErrTraces = errors.New("the posts are erased, but traces of them may be left until the next sweep, which the server makes every hour")
 )
 
 // Erase deletes submissions in any state from every table, index and cache, and
@@ -91,8 +91,27 @@ func (s *Store) finishErasure(ctx context.Context, deleted []Key) error {
 	if len(deleted) > 0 && s.afterErasure != nil {
 		err = s.afterErasure(ctx, deleted)
 	}
-	if err := errors.Join(err, s.db.Shred(ctx)); err != nil {
+	if err := errors.Join(err, s.shred(ctx)); err != nil {
 		return fmt.Errorf("%w: %w", ErrTraces, err)
 	}
 	return nil
+}
+
+// shred clears the store's file if anything was erased since that last succeeded, also by a process that was stopped midway.
+func (s *Store) shred(ctx context.Context) error {
+	totals, err := s.Totals(ctx)
+	if err != nil {
+		return err
+	}
+	erasures, shredded := totals.counts[total("", totalErasures)], total("", totalShredded)
+	if erasures == totals.counts[shredded] {
+		return nil
+	}
+	if err := s.db.Shred(ctx); err != nil {
+		return err
+	}
+	return s.change(ctx, system(), func(c *change) error {
+		c.counts[shredded] = erasures - c.totals.counts[shredded]
+		return nil
+	})
 }

@@ -74,9 +74,6 @@ func (s *Store) Sweep(ctx context.Context) (Swept, error) {
 	if err != nil {
 		return swept, err
 	}
-	if swept == (Swept{}) {
-		return swept, nil
-	}
 	return swept, s.finishErasure(ctx, deleted)
 }
 

@@ -67,7 +67,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
-	d := &DB{reads: reads{e}, engine: e}
+	d := &DB{reads: reads{e, true}, engine: e}
 	d.derived = newDerived(d)
 	if err := d.migrate(ctx, options); err != nil {
 		return nil, errors.Join(err, d.Close())

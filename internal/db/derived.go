@@ -32,7 +32,7 @@ func newDerived(store *DB) *Derived {
 	if s, ok := store.engine.(*sqlite); ok {
 		d.path = filepath.Join(filepath.Dir(s.path), DerivedFile)
 	}
-	d.reads = reads{d}
+	d.reads = reads{runner: d}
 	return d
 }
 
@@ -64,7 +64,7 @@ func (d *Derived) open(ctx context.Context, create bool) (*DB, error) {
 	if err != nil {
 		return nil, wrap(err)
 	}
-	d.file = &DB{reads: reads{e}, engine: e}
+	d.file = &DB{reads: reads{runner: e}, engine: e}
 	d.opened, err = os.Stat(d.path)
 	return d.file, err
 }
@@ -132,7 +132,14 @@ func (d *Derived) ifThere(ctx context.Context, fn func(*DB, context.Context) err
 	return fn(db, ctx)
 }
 
-// Discard deletes the SQLite file, for when it is Damaged. Other processes notice.
+// Broken reports whether err will come back until the derived tables are made anew.
+// That is not so for one from reading the store.
+func (*Derived) Broken(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && !failure.inStore && (Damaged(err) || MissingTable(err))
+}
+
+// Discard deletes the SQLite file, for when it is Broken. Other processes notice.
 func (d *Derived) Discard() error {
 	if d.path == "" {
 		return nil

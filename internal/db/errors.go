@@ -11,7 +11,10 @@ import (
 )
 
 // Error is a failure of the database or of the link to it.
-type Error struct{ cause error }
+type Error struct {
+	cause   error
+	inStore bool // see Derived.Broken
+}
 
 // Error leaves out the PostgreSQL messages that quote a value, which could be
 // reader text. SQLite's messages name only tables and columns.
@@ -61,5 +64,5 @@ func wrap(err error) error {
 	if err == nil || errors.Is(err, sql.ErrNoRows) {
 		return err
 	}
-	return &Error{err}
+	return &Error{cause: err}
 }

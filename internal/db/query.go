@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
+	"errors"
 
 	"github.com/jmoiron/sqlx"
 )
@@ -54,24 +55,35 @@ func (u unprepared) ExecContext(ctx context.Context, args ...any) (sql.Result, e
 	return u.on.ExecContext(ctx, u.query, args...)
 }
 
-type reads struct{ runner runner }
+type reads struct {
+	runner runner
+	store  bool // they are the store's own, outside a transaction
+}
+
+func (r reads) wrap(err error) error {
+	err = wrap(err)
+	if failure, ok := errors.AsType[*Error](err); ok {
+		failure.inStore = r.store
+	}
+	return err
+}
 
 // Get scans one row into dest, or returns sql.ErrNoRows.
 func (r reads) Get(ctx context.Context, dest any, query string, args ...any) error {
 	s, args, err := r.runner.target(ctx, query, args)
 	if err != nil {
-		return wrap(err)
+		return r.wrap(err)
 	}
-	return wrap(s.GetContext(ctx, dest, args...))
+	return r.wrap(s.GetContext(ctx, dest, args...))
 }
 
 // Select scans every row into the slice that dest points to.
 func (r reads) Select(ctx context.Context, dest any, query string, args ...any) error {
 	s, args, err := r.runner.target(ctx, query, args)
 	if err != nil {
-		return wrap(err)
+		return r.wrap(err)
 	}
-	return wrap(s.SelectContext(ctx, dest, args...))
+	return r.wrap(s.SelectContext(ctx, dest, args...))
 }
 
 // Each streams the rows, and stops at the first error from each. Inside a
@@ -79,11 +91,11 @@ func (r reads) Select(ctx context.Context, dest any, query string, args ...any) 
 func (r reads) Each(ctx context.Context, each func(*sqlx.Rows) error, query string, args ...any) error {
 	s, args, err := r.runner.target(ctx, query, args)
 	if err != nil {
-		return wrap(err)
+		return r.wrap(err)
 	}
 	rows, err := s.QueryxContext(ctx, args...)
 	if err != nil {
-		return wrap(err)
+		return r.wrap(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
@@ -91,7 +103,7 @@ func (r reads) Each(ctx context.Context, each func(*sqlx.Rows) error, query stri
 			return err
 		}
 	}
-	return wrap(rows.Err())
+	return r.wrap(rows.Err())
 }
 
 // encodeLists returns args with each list replaced by what encode makes of it.

@@ -27,7 +27,7 @@ func (d *DB) Shred(ctx context.Context) error {
 			soiled = append(soiled, number)
 		}
 		return nil
-	}, `SELECT pgno, data FROM sqlite_dbpage WHERE (SELECT page_count FROM pragma_page_count) < $1`, mostPages)
+	}, `SELECT pgno, data FROM sqlite_dbpage WHERE (SELECT page_count < $1 AND auto_vacuum = 0 FROM pragma_page_count, pragma_auto_vacuum)`, mostPages)
 	if err != nil {
 		return err
 	}
@@ -56,12 +56,14 @@ func clearUnused(ctx context.Context, tx *Tx, numbers []int64) error {
 	return nil
 }
 
-// The first byte of a page, in SQLite's file format. Pages that belong to no tree start with
-// the number of another page or a byte below 6, and so with neither while there are fewer than mostPages.
+// The first byte of a page that can hold values, in SQLite's file format. Without auto_vacuum,
+// a page that belongs to no tree starts with the number of another one, and so with none of
+// these while there are fewer than mostPages: 128 GiB.
 const (
-	indexLeaf = 0x0a
-	tableLeaf = 0x0d
-	mostPages = indexLeaf << 24
+	indexInterior = 0x02
+	indexLeaf     = 0x0a
+	tableLeaf     = 0x0d
+	mostPages     = indexInterior << 24
 )
 
 // holdsCells reports whether an unused part has more than zeros and old cell pointers, as most
@@ -73,10 +75,14 @@ func holdsCells(unused []byte) bool {
 	return len(unused) >= 2
 }
 
-// unusedPart returns what lies between a leaf page's cell pointers and its cells, and nothing for another page.
+// unusedPart returns what lies between such a page's cell pointers and its cells, and nothing for another page.
 func unusedPart(page []byte) []byte {
-	const header = 8
-	if len(page) < header || page[0] != tableLeaf && page[0] != indexLeaf {
+	header := 8
+	switch page[0] {
+	case tableLeaf, indexLeaf:
+	case indexInterior:
+		header = 12
+	default:
 		return nil
 	}
 	start, end := header+2*int(binary.BigEndian.Uint16(page[3:])), int(binary.BigEndian.Uint16(page[5:]))

@@ -71,7 +71,7 @@ func (d *DB) transact(ctx context.Context, readOnly bool, fn func(*Tx) error) (*
 		return nil, wrap(err)
 	}
 	defer open.rollback()
-	tx := &Tx{reads: reads{open}, tx: open}
+	tx := &Tx{reads: reads{runner: open}, tx: open}
 	if err := fn(tx); err != nil {
 		return nil, err
 	}

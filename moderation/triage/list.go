@@ -40,10 +40,11 @@ func (x *Index) List(ctx context.Context, sites moderation.Sites, q Query, after
 	}
 	l := &list{Index: x, Query: q, sites: sites, state: s}
 	listing, err := l.page(ctx, from, moderation.PageSize(limit))
-	if broken(err) {
+	broken := x.tables.Broken(err)
+	if broken {
 		x.broken.Store(true)
 	}
-	if err != nil && s.usable() && (broken(err) || !q.derived()) { // without the index, a search finds nothing and says why
+	if err != nil && s.usable() && (broken || !q.derived()) { // without the index, a search finds nothing and says why
 		l, unsorted = &list{Index: x, Query: q, sites: sites}, true
 		listing, err = l.page(ctx, from, moderation.PageSize(limit))
 	}

@@ -124,7 +124,7 @@ func (x *Index) train(ctx context.Context, q db.Querier, site string, taught int
 func (x *Index) rerankAndRest(ctx context.Context) error {
 	start := time.Now()
 	err := x.rerank(ctx)
-	if broken(err) {
+	if x.tables.Broken(err) {
 		x.broken.Store(true)
 	}
 	select {
@@ -215,8 +215,8 @@ func (x *Index) writeScores(ctx context.Context, statement string, arguments ...
 	if len(arguments) == 0 {
 		return nil
 	}
-	for deadline := time.Now().Add(x.patience); ; {
-		err := x.tables.Write(ctx, func(tx *db.Tx) error {
+	return x.patiently(func() error {
+		return x.tables.Write(ctx, func(tx *db.Tx) error {
 			for _, args := range arguments {
 				if _, err := tx.Exec(ctx, statement, args...); err != nil {
 					return err
@@ -224,8 +224,5 @@ func (x *Index) writeScores(ctx context.Context, statement string, arguments ...
 			}
 			return nil
 		})
-		if !db.Busy(err) || time.Now().After(deadline) {
-			return err
-		}
-	}
+	})
 }

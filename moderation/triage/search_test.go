@@ -80,7 +80,8 @@ func TestErasureReachesTheIndexWhateverWroteIt(t *testing.T) {
 		other := newFixture(t, f.where)
 		_, err := other.Erase(f.Ctx, mt.Ana, id)
 		f.OK(err)
-		f.OK(f.index.follow(f.Ctx)) // on a slow machine, the erasure leaves it some of the compaction
+		// On a slow machine, the erasure leaves some of the compaction to the server.
+		f.OK(f.index.stepUntil(f.Ctx, work{compaction: true}, func(s state, _ backlog) bool { return s.Compaction == compacted }))
 		mt.Equal(t, "traces", f.traces(hashes), 0)
 		mt.Equal(t, "bystander", f.list(Query{Search: reader.New("bystander")}).Items[0].ID, kept)
 	})

@@ -3,6 +3,7 @@ package triage
 import (
 	"context"
 	"slices"
+	"time"
 
 	"postern/internal/db"
 	"postern/internal/panics"
@@ -78,14 +79,11 @@ func (x *Index) step(ctx context.Context, w work) error {
 		return x.replace(ctx, w)
 	}
 	err := x.write(ctx, w)
-	if broken(err) {
+	if x.tables.Broken(err) {
 		return x.replace(ctx, w)
 	}
 	return err
 }
-
-// broken reports whether an error will come back until the tables are made anew.
-func broken(err error) bool { return db.Damaged(err) || db.MissingTable(err) }
 
 func (x *Index) replace(ctx context.Context, w work) error {
 	if err := x.tables.Discard(); err != nil {
@@ -108,9 +106,18 @@ func (x *Index) write(ctx context.Context, w work) error {
 		return err
 	}
 	if u.merged {
-		return x.tables.Shred(ctx)
+		return x.patiently(func() error { return x.tables.Shred(ctx) })
 	}
 	return nil
+}
+
+// patiently tries again while another process is writing to the tables, but not for ever.
+func (x *Index) patiently(write func() error) error {
+	for deadline := time.Now().Add(x.patience); ; {
+		if err := write(); !db.Busy(err) || time.Now().After(deadline) {
+			return err
+		}
+	}
 }
 
 // update is the transaction of a step. It collects what follows from the rows that it
@@ -120,12 +127,11 @@ type update struct {
 	state
 	index *Index
 
-	terms   [][]any // keys and their terms
-	held    int     // bytes in those
-	removed bool
-	merged  bool // it ended a compaction
-	groups  map[groupLane]int
-	taught  map[string]bool // sites
+	terms  [][]any // keys and their terms
+	held   int     // bytes in those
+	merged bool    // it ended a compaction
+	groups map[groupLane]int
+	taught map[string]bool // sites
 }
 
 func (u *update) run(ctx context.Context, w work) error {
@@ -157,7 +163,7 @@ func (u *update) run(ctx context.Context, w work) error {
 		}
 		u.Newest = max(u.Newest, part[len(part)-1])
 	}
-	if erasure && u.removed {
+	if erasure {
 		u.Erased, u.Compaction = u.Step, compactionDue
 	}
 	if w.compaction && (!w.follow || !u.erasing()) {
@@ -246,7 +252,6 @@ func (u *update) remove(ctx context.Context, posts map[moderation.Key]post) erro
 		u.count(p, -1)
 		keys = append(keys, p.key)
 	}
-	u.removed = true
 	if _, err := u.Exec(ctx, `DELETE FROM triage_search WHERE rowid = ANY($1)`, keys); err != nil {
 		return err
 	}

@@ -119,17 +119,15 @@ func (x *Index) forgetErased(ctx context.Context, keys []moderation.Key) error {
 	if err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(x.patience); ; {
+	err = x.patiently(func() error {
 		err := x.step(ctx, work{erased: keys})
-		if err == nil {
-			break
-		}
 		if s, _ := x.readState(ctx, x.tables); s.Applied >= then.Latest { // a server at work has done it
-			break
+			return nil
 		}
-		if !db.Busy(err) || time.Now().After(deadline) {
-			return err
-		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	deadline := time.Now().Add(compactTime)
 	return x.stepUntil(ctx, work{compaction: true}, func(s state, _ backlog) bool { return s.Compaction == compacted || time.Now().After(deadline) })

@@ -125,6 +125,21 @@ func TestDamageThatOnlyASearchMeetsIsMended(t *testing.T) {
 	})
 }
 
+func TestAFaultOfTheStoreIsReportedAndCostsNoRebuild(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		f.wave()
+		before, _, err := f.index.progress(f.Ctx)
+		f.OK(err)
+		f.Post("hello")
+		f.Exec(`ALTER TABLE submissions RENAME COLUMN links TO away`)
+		mt.Equal(t, "failed", db.Failed(f.index.CatchUp(f.Ctx)), true)
+		f.Exec(`ALTER TABLE submissions RENAME COLUMN away TO links`)
+		after, _, err := f.index.progress(f.Ctx)
+		f.OK(err)
+		mt.Equal(t, "state", after, before)
+	})
+}
+
 func TestAnErasureWaitsNeitherForABacklogNorForEver(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, dbtest.SQLite(t))
