@@ -21,6 +21,8 @@ var (
 	postgresSearch = []string{
 		`CREATE UNLOGGED TABLE triage_search (rowid BIGINT PRIMARY KEY, terms TSVECTOR NOT NULL)`,
 		`CREATE INDEX triage_search_terms ON triage_search USING GIN (terms)`,
+		// By default the planner takes any word for one in 200 posts, and reads the whole table for a rare one.
+		`ALTER TABLE triage_search ALTER terms SET STATISTICS 1000`,
 	}
 )
 
