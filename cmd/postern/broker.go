@@ -20,7 +20,8 @@ func (in *installation) broker() *broker.Broker {
 func (s *server) mountBroker(context.Context) error {
 	b := s.broker()
 	s.app.All(agent.Path, agent.Handler(b, s.settings.Base, buildVersion(), s.log))
-	s.review.Suggestions = b
+	s.review.Assistant = b
+	s.review.MountErasure()
 	assistant.Mount(s.console, b, s.accounts)
 	for _, u := range s.settings.Tables.Upstream {
 		if u.LacksToken() {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -9,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -18,67 +16,6 @@ import (
 	"postern/internal/testkit/browser"
 	"postern/moderation"
 )
-
-// consoleTab is a browser's tab that fails the test on any script error or CSP violation.
-type consoleTab struct {
-	t   *testing.T
-	ctx context.Context
-}
-
-func openConsoleTab(t *testing.T, width, height int64) consoleTab {
-	t.Helper()
-	tab := consoleTab{t, browser.Start(t)}
-	watching, stop := context.WithCancel(tab.ctx)
-	messages, done := chromedp.Console(watching), make(chan struct{})
-	go func() {
-		defer close(done)
-		for message, err := range messages {
-			if err != nil {
-				return
-			}
-			if message.IsException() || message.Type == "error" && message.Source != "network" {
-				t.Errorf("the browser reports: %s", message)
-			}
-		}
-	}()
-	t.Cleanup(func() { stop(); <-done })
-	tab.do(chromedp.EmulateViewport(width, height))
-	return tab
-}
-
-func (tab consoleTab) do(steps ...chromedp.Action[chromedp.Void]) {
-	tab.t.Helper()
-	must(tab.t, chromedp.Do(tab.ctx, steps...))
-}
-
-// keys types as a keyboard does. chromedp.KeyEvent would insert a character even
-// when the page has cancelled its key.
-func (tab consoleTab) keys(keys string) {
-	tab.t.Helper()
-	for key := range strings.SplitSeq(keys, "") {
-		_, err := chromedp.Call(tab.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: key, Text: key})
-		must(tab.t, err)
-	}
-}
-
-func (tab consoleTab) click(selector string) {
-	tab.t.Helper()
-	tab.do(chromedp.Click(chromedp.CSS(selector)))
-}
-
-// until waits for an expression to hold, across page loads and with scripts off.
-func (tab consoleTab) until(expression string) {
-	tab.t.Helper()
-	eventually(tab.t, expression, func() bool {
-		holds, _ := chromedp.Run(tab.ctx, chromedp.Evaluate[bool]("document.readyState == 'complete' && !!("+expression+")"))
-		return holds
-	})
-}
-
-func (tab consoleTab) shows(selector, text string) {
-	tab.t.Helper()
-	tab.until(fmt.Sprintf("document.querySelector(%q)?.textContent.includes(%q)", selector, text))
-}
 
 func TestKeysClearTheQueueWithoutAPageLoad(t *testing.T) {
 	t.Parallel()

@@ -50,6 +50,8 @@ type NavItem struct {
 	// Order sorts the links, and a gap separates each hundred: 0 is review,
 	// 100 is exports and the assistant, 200 is administration.
 	Order int
+	// Waiting, if set, counts what awaits the user behind the link.
+	Waiting func(*fiber.Ctx) (int, error)
 }
 
 // Section is what one sub-package adds to the console.

@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"errors"
+	"html/template"
 	"net/http"
 	"net/url"
 	"strings"
@@ -173,13 +174,14 @@ func FormToken(session string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
-func (con *Console) issueToken(c *fiber.Ctx) string {
+// CSRF returns the hidden field that every POST form needs.
+func (con *Console) CSRF(c *fiber.Ctx) template.HTML {
 	secret := formSecret(c)
 	if secret == "" {
 		secret = rand.Text()
 		con.SetCookie(c, guestCookie, secret, 0)
 	}
-	return FormToken(secret)
+	return template.HTML(`<input type="hidden" name="` + TokenField + `" value="` + FormToken(secret) + `">`)
 }
 
 func genuine(c *fiber.Ctx) bool {

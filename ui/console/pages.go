@@ -25,18 +25,15 @@ type View struct {
 	Nav     []NavLink
 	Here    string // the console path and query of this page
 	Data    any    // what the handler passed to Render
-	token   string
-}
-
-// CSRF is the hidden field that every POST form needs.
-func (v View) CSRF() template.HTML {
-	return template.HTML(`<input type="hidden" name="` + TokenField + `" value="` + v.token + `">`)
+	// CSRF is what every POST form needs; see Console.CSRF.
+	CSRF template.HTML
 }
 
 // NavLink is a NavItem as one user sees it on one page.
 type NavLink struct {
 	NavItem
 	Current, Gap bool
+	Count        int
 }
 
 // Pages are a sub-package's templates, each parsed into the layout on first use.
@@ -93,7 +90,7 @@ func (p *Pages) Render(c *fiber.Ctx, name, title string, data any, notices ...No
 	c.Type("html", "utf-8").Response().ResetBody()
 	return page.Execute(c, View{
 		Title: title, User: UserOf(c), Notices: append(p.con.takeNotices(c), notices...),
-		Nav: p.con.navFor(c), Here: Location(c), Data: data, token: p.con.issueToken(c),
+		Nav: p.con.navFor(c), Here: Location(c), Data: data, CSRF: p.con.CSRF(c),
 	})
 }
 
@@ -110,7 +107,11 @@ func (con *Console) navFor(c *fiber.Ctx) []NavLink {
 				current = len(links)
 			}
 		}
-		links = append(links, NavLink{NavItem: item, Gap: len(links) > 0 && links[len(links)-1].Order/100 != item.Order/100})
+		link := NavLink{NavItem: item, Gap: len(links) > 0 && links[len(links)-1].Order/100 != item.Order/100}
+		if item.Waiting != nil {
+			link.Count, _ = item.Waiting(c) // the page that reports a failing store has a menu too
+		}
+		links = append(links, link)
 	}
 	if current >= 0 {
 		links[current].Current = true

@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"html/template"
 	"net/url"
 	"slices"
 	"strings"
@@ -35,19 +36,20 @@ type card struct {
 	Badges     []badge
 	Reasons    []string // why it is a suspected attempt
 	Record     string
-	Suggested  string // the assistant's verdict
-	Copies     int    // if the card stands for a group
+	Advice     advice
+	Outliers   outliers
+	Copies     int // if the card stands for a group
 	Group      string
 	Attempt    bool
 	Actions    []action
 	CanReply   bool
 	Draft      string
-	Token      string
+	CSRF       template.HTML
 	Pick, Back string
 	Links      cardLinks
 }
 
-type cardLinks struct{ Evidence, Thread, Sender, Group, Trace, Decide, Reply string }
+type cardLinks struct{ Evidence, Thread, Sender, Group, Decide, Reply string }
 
 type excerpt struct{ Name, Text string }
 
@@ -74,17 +76,13 @@ func actionsFor(state moderation.State, lane moderation.Lane) []action {
 
 // cards prepares a listing. Each card's forms lead back to the card after it.
 func (r *Review) cards(c *fiber.Ctx, q query, listing triage.Listing, back string) ([]card, error) {
-	suggested, err := r.suggested(c, listing.Items)
-	if err != nil {
-		return nil, err
-	}
-	token, severalSites := console.FormToken(console.SessionToken(c)), r.siteChoices(c) != nil
+	csrf, severalSites := r.con.CSRF(c), r.siteChoices(c) != nil
 	ranked := q.filter.Order == triage.MostSpam || q.filter.Order == triage.LeastSpam
 	cards := make([]card, len(listing.Items))
 	for i := range listing.Items {
 		item := &listing.Items[i]
 		k := r.card(item)
-		k.Token, k.Back = token, back
+		k.CSRF, k.Back = csrf, back
 		if i > 0 {
 			cards[i-1].Back += "#" + k.Anchor
 		}
@@ -100,26 +98,12 @@ func (r *Review) cards(c *fiber.Ctx, q query, listing triage.Listing, back strin
 		if item.State == moderation.Pending && (ranked || item.Rank >= likelySpam) {
 			k.Badges = append(k.Badges, rankBadge(item.Rank))
 		}
-		if verdict := suggested[item.ID]; verdict != "" && item.State == moderation.Pending {
-			k.Suggested = verdict
-		}
-		if console.UserOf(c).Admin() {
-			k.Links.Trace = r.con.Path("/assistant/trace?hash=" + item.SHA256)
-		}
 		cards[i] = k
 	}
-	return cards, nil
-}
-
-func (r *Review) suggested(c *fiber.Ctx, items []triage.Item) (map[moderation.ID]string, error) {
-	if r.Suggestions == nil || len(items) == 0 {
-		return nil, nil
+	if err := r.addOutliers(c, cards, listing.Mark); err != nil {
+		return nil, err
 	}
-	ids := make([]moderation.ID, len(items))
-	for i := range items {
-		ids[i] = items[i].ID
-	}
-	return r.Suggestions.Suggestions(c.UserContext(), ids)
+	return cards, r.addAdvice(c, cards)
 }
 
 func (r *Review) card(item *triage.Item) card {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"postern/internal/web"
 	"postern/moderation"
 	"postern/moderation/detect"
 	"postern/moderation/triage"
@@ -119,27 +118,4 @@ func (r *Review) block(c *fiber.Ctx) error {
 		return err
 	}
 	return r.back(c, console.Done("Blocked the sender. Their new posts are set aside."))
-}
-
-func (r *Review) erase(c *fiber.Ctx) (err error) {
-	id, erased := moderation.ID(c.Params("id")), 0
-	switch field(c, "what") {
-	case "submission":
-		erased, err = r.store.Erase(c.UserContext(), actorOf(c), id)
-	case "sender":
-		erased, err = r.store.EraseSenders(c.UserContext(), actorOf(c), field(c, "shared") == "true", id)
-	default:
-		err = web.ErrMalformed
-	}
-	if errors.Is(err, moderation.ErrShared) {
-		return r.con.Redirect(c, "/submissions/"+string(id), console.Warning("Nothing was erased: "+moderation.ErrShared.Error()+"."))
-	}
-	if errors.Is(err, moderation.ErrTraces) {
-		r.con.Log.Error("an erasure is unfinished", "error", err)
-		return r.con.Redirect(c, "/", console.Warning(capital(moderation.ErrTraces.Error())+"."))
-	}
-	if err != nil {
-		return err
-	}
-	return r.con.Redirect(c, "/", console.Done("Erased "+console.Plural(erased, "post")+"."))
 }

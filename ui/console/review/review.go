@@ -22,15 +22,9 @@ import (
 //go:embed templates/*.html
 var templates embed.FS
 
-// Suggester knows the verdicts that the operator's assistant has suggested.
-type Suggester interface {
-	// Suggestions gives "approve", "reject" or "flag" for each id that has one.
-	Suggestions(ctx context.Context, ids []moderation.ID) (map[moderation.ID]string, error)
-}
-
 // Review serves the pages. Set its fields before serving; both may stay nil.
 type Review struct {
-	Suggestions Suggester
+	Assistant Assistant
 	// Advice returns a fault in the installation with its fix, or "".
 	Advice func(context.Context) (string, error)
 
@@ -64,7 +58,6 @@ func Mount(con *console.Console, store *moderation.Store, index *triage.Index) *
 			post("/undo", console.Moderator, r.undo),
 			get("/submissions/:id", r.evidence),
 			post("/submissions/:id/block", console.Moderator, r.block),
-			post("/submissions/:id/erase", console.Admin, r.erase),
 			get("/blocks", r.blocks),
 			post("/blocks/lift", console.Moderator, r.lift),
 			get("/threads", r.threads),
