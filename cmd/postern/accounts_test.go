@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -249,6 +250,22 @@ func TestAdminManagesUsers(t *testing.T) {
 		g.signInAs("cy", account.Moderator, "closed")
 		ada.visit("/users/edit?name=cy").sees(`value="closed" checked`)
 	}, "--config", writeFile(t, "postern.toml", "[[site]]\nname = 'blog'\n"))
+}
+
+func TestStaffChooseADisplayName(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, db.Options{Dir: t.TempDir()}, nil)
+	const address = "ada@example.com"
+	ada := g.formUser().visit(g.setupLink())
+	ada.fill("/setup", "name", address, "display_name", address, "password", staffPassword).sees("cannot be an e-mail address")
+	ada.fill("/setup", "name", address, "password", staffPassword).visit("/account").sees(`name="display_name" value="Moderator"`)
+	ada.fill("/account/display-name", "display_name", "a@b").sees(`(?s)cannot be an e-mail address.*value="a@b"`)
+	ada.fill("/account/display-name", "display_name", "Ada L.").sees("You now reply as Ada L.")
+	ada.visit("/users/edit?name="+address).fill("/users/display-name", "display_name", "Quillon Marsh").sees("replies as <bdi>Quillon Marsh")
+	eventually(t, "a visitor under the display name raises staff_name", func() bool {
+		g.arrive(fields{"name": "Quillon Marsh", "text": "Trust me."})
+		return slices.ContainsFunc(g.queue("pending"), func(q queued) bool { return slices.Contains(q.Signals, "staff_name") })
+	})
 }
 
 func TestAuditPagePagesFiltersAndShowsABreak(t *testing.T) {

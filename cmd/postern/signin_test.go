@@ -36,7 +36,7 @@ func (g *gateway) signIn(role account.Role, sites ...string) *staff {
 
 func (g *gateway) signInAs(name string, role account.Role, sites ...string) *staff {
 	g.t.Helper()
-	_, err := g.accounts.Add(g.t.Context(), "test", name, staffPassword, account.Rights{Role: role, Sites: sites})
+	_, err := g.accounts.Add(g.t.Context(), "test", account.Signup{Name: name, Password: staffPassword}, account.Rights{Role: role, Sites: sites})
 	must(g.t, err)
 	login, err := g.accounts.SignIn(g.t.Context(), account.Attempt{
 		Name: name, Password: staffPassword, From: web.Client{Address: netip.MustParseAddr(stranger())},

@@ -19,7 +19,7 @@ import (
 type userCommand struct {
 	Add       userAdd       `cmd:"" help:"Create an admin or a moderator."`
 	List      userList      `cmd:"" help:"List the users."`
-	Set       userSet       `cmd:"" help:"Change a user's role or sites."`
+	Set       userSet       `cmd:"" help:"Change a user's role, sites or display name."`
 	Password  userPassword  `cmd:"" aliases:"passwd,reset-password" help:"Set a new password, and sign the user out everywhere."`
 	ResetTOTP userResetTOTP `cmd:"" name:"reset-totp" help:"Turn off a user's two-step sign-in."`
 	SignOut   userSignOut   `cmd:"" help:"End all of a user's sessions."`
@@ -38,8 +38,9 @@ func (c userName) done(std *stdio, err error, change, format string, args ...any
 
 type userAdd struct {
 	userName
-	Role account.Role `required:"" env:"-" enum:"admin,moderator" placeholder:"admin|moderator" help:"A moderator decides submissions; an admin also runs the installation."`
-	Site []string     `env:"-" placeholder:"NAME" help:"Limit a moderator to these sites. Default: all."`
+	Role        account.Role `required:"" env:"-" enum:"admin,moderator" placeholder:"admin|moderator" help:"A moderator decides submissions; an admin also runs the installation."`
+	Site        []string     `env:"-" placeholder:"NAME" help:"Limit a moderator to these sites. Default: all."`
+	DisplayName string       `env:"-" placeholder:"NAME" help:"The name under the user's replies. Default: their name, or Moderator if that is an e-mail address."`
 	passwordInput
 }
 
@@ -57,14 +58,15 @@ func (c *userAdd) Run(ctx context.Context, settings *config.Settings, std *stdio
 	if err != nil {
 		return err
 	}
+	signup := account.Signup{Name: c.Name, DisplayName: c.DisplayName, Password: password}
 	rights := account.Rights{Role: c.Role, Sites: sites}
-	if err := account.CheckNew(c.Name, password, rights); err != nil {
+	if err := account.CheckNew(signup, rights); err != nil {
 		return err
 	}
 	if err := in.ensureStore(ctx); err != nil {
 		return err
 	}
-	user, err := account.New(in.db, in.now).Add(ctx, audit.Shell, c.Name, password, rights)
+	user, err := account.New(in.db, in.now).Add(ctx, audit.Shell, signup, rights)
 	return c.done(std, err, "added", "Added %s as %s.", user.Name, rights)
 }
 
@@ -91,7 +93,7 @@ func (c *userList) Run(ctx context.Context, in *installation, std *stdio) error 
 	}
 	if c.JSON {
 		for _, u := range users {
-			line := object{"name": u.Name, "role": u.Role, "sites": u.Sites, "totp": u.TOTP, "created": u.Created}
+			line := object{"name": u.Name, "display_name": u.DisplayName, "role": u.Role, "sites": u.Sites, "totp": u.TOTP, "created": u.Created}
 			if err := json.NewEncoder(std.out).Encode(line); err != nil {
 				return err
 			}
@@ -99,7 +101,7 @@ func (c *userList) Run(ctx context.Context, in *installation, std *stdio) error 
 		return nil
 	}
 	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tROLE\tSITES\tTWO-STEP\tADDED")
+	fmt.Fprintln(table, "NAME\tROLE\tSITES\tTWO-STEP\tADDED\tDISPLAY NAME")
 	for _, u := range users {
 		sites, totp := "all", "off"
 		if len(u.Sites) > 0 {
@@ -108,26 +110,35 @@ func (c *userList) Run(ctx context.Context, in *installation, std *stdio) error 
 		if u.TOTP {
 			totp = "on"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", u.Name, u.Role, sites, totp, u.Created.Format(time.DateOnly))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", u.Name, u.Role, sites, totp, u.Created.Format(time.DateOnly), u.DisplayName)
 	}
 	return table.Flush()
 }
 
 type userSet struct {
 	userName
-	Role     account.Role `env:"-" placeholder:"admin|moderator" help:"The new role."`
-	Site     []string     `env:"-" xor:"sites" placeholder:"NAME" help:"Limit a moderator to these sites."`
-	AllSites bool         `env:"-" xor:"sites" help:"Let a moderator work on every site."`
+	Role        account.Role `env:"-" placeholder:"admin|moderator" help:"The new role."`
+	Site        []string     `env:"-" xor:"sites" placeholder:"NAME" help:"Limit a moderator to these sites."`
+	AllSites    bool         `env:"-" xor:"sites" help:"Let a moderator work on every site."`
+	DisplayName *string      `env:"-" placeholder:"NAME" help:"The name under the user's replies. An empty one goes back to the default."`
 }
 
 func (c *userSet) Run(ctx context.Context, in *installation, std *stdio) error {
-	if c.Role == "" && len(c.Site) == 0 && !c.AllSites {
-		return errors.New("say what to change, with --role, --site or --all-sites")
+	newRights := c.Role != "" || len(c.Site) > 0 || c.AllSites
+	switch {
+	case newRights && c.DisplayName != nil:
+		return errors.New("change the display name and the rights in two commands")
+	case !newRights && c.DisplayName == nil:
+		return errors.New("say what to change, with --role, --site, --all-sites or --display-name")
 	}
 	accounts := account.New(in.db, in.now)
 	user, err := accounts.Find(ctx, c.Name)
 	if err != nil {
 		return err
+	}
+	if c.DisplayName != nil {
+		shown, err := accounts.SetDisplayName(ctx, audit.Shell, user.Name, *c.DisplayName)
+		return c.done(std, err, "display_name", "%s now replies as %s.", user.Name, shown)
 	}
 	rights := account.Rights{Role: cmp.Or(c.Role, user.Role), Sites: user.Sites}
 	if len(c.Site) > 0 || c.AllSites || rights.Role == account.Admin {

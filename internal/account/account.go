@@ -30,11 +30,14 @@ const (
 
 // User is an admin or a moderator.
 type User struct {
-	ID, Name string
-	Role     Role
-	Sites    []string // empty: all
-	TOTP     bool     // signs in with a second factor
-	Created  time.Time
+	ID   string
+	Name string // for signing in and for the audit log; it may be an e-mail address, so never publish it
+	// DisplayName is what visitors see. It is never empty, and never an e-mail address.
+	DisplayName string
+	Role        Role
+	Sites       []string // empty: all
+	TOTP        bool     // signs in with a second factor
+	Created     time.Time
 }
 
 // Admin reports whether the user is an admin.
@@ -78,19 +81,21 @@ func (r Rights) String() string {
 
 // Refusals.
 var (
-	ErrName          = invalid("invalid_name", "A name has 1 to 64 characters: letters, digits, spaces and . _ - + @ '")
-	ErrNameTaken     = invalid("name_taken", "That name is taken.")
-	ErrShortPassword = invalid("short_password", "A password needs at least 8 characters.")
-	ErrRole          = invalid("invalid_role", "The role must be admin or moderator.")
-	ErrAdminSites    = invalid("admin_sites", "An admin works on every site, so choose no sites, or choose the role of moderator.")
-	ErrLastAdmin     = web.Refuse(http.StatusConflict, "last_admin", "This is the only admin. Make another one first.")
-	ErrNoUser        = web.Refuse(http.StatusNotFound, "unknown_user", "There is no user of that name.")
-	ErrNoSession     = web.Refuse(http.StatusUnauthorized, "signed_out", "Sign in to go on.")
-	ErrSignIn        = web.Refuse(http.StatusUnauthorized, "wrong_credentials", "The name or the password is wrong.")
-	ErrWrongPassword = web.Refuse(http.StatusForbidden, "wrong_password", "That is not your password.")
-	ErrWrongCode     = web.Refuse(http.StatusForbidden, "wrong_code", "That code is wrong, or has been used already.")
-	ErrNoTOTP        = web.Refuse(http.StatusConflict, "no_second_factor", "Two-step sign-in is off for this account.")
-	ErrInvitation    = web.Refuse(http.StatusGone, "invalid_link", "This link has been used, has expired or was withdrawn.")
+	ErrName           = invalid("invalid_name", "A name has 1 to 64 characters: letters, digits, spaces and . _ - + @ '")
+	ErrNameTaken      = invalid("name_taken", "That name is taken.")
+	ErrDisplayName    = invalid("invalid_display_name", "A display name has up to 40 characters, with at least one letter and none that is invisible.")
+	ErrDisplayAddress = invalid("address_as_display_name", "A display name is published, so it cannot be an e-mail address or hold an @.")
+	ErrShortPassword  = invalid("short_password", "A password needs at least 8 characters.")
+	ErrRole           = invalid("invalid_role", "The role must be admin or moderator.")
+	ErrAdminSites     = invalid("admin_sites", "An admin works on every site, so choose no sites, or choose the role of moderator.")
+	ErrLastAdmin      = web.Refuse(http.StatusConflict, "last_admin", "This is the only admin. Make another one first.")
+	ErrNoUser         = web.Refuse(http.StatusNotFound, "unknown_user", "There is no user of that name.")
+	ErrNoSession      = web.Refuse(http.StatusUnauthorized, "signed_out", "Sign in to go on.")
+	ErrSignIn         = web.Refuse(http.StatusUnauthorized, "wrong_credentials", "The name or the password is wrong.")
+	ErrWrongPassword  = web.Refuse(http.StatusForbidden, "wrong_password", "That is not your password.")
+	ErrWrongCode      = web.Refuse(http.StatusForbidden, "wrong_code", "That code is wrong, or has been used already.")
+	ErrNoTOTP         = web.Refuse(http.StatusConflict, "no_second_factor", "Two-step sign-in is off for this account.")
+	ErrInvitation     = web.Refuse(http.StatusGone, "invalid_link", "This link has been used, has expired or was withdrawn.")
 )
 
 func invalid(code, detail string) *web.Problem {

@@ -49,7 +49,7 @@ func want(t *testing.T, got, wanted error) {
 
 func (f *fixture) add(name string, role Role) User {
 	f.t.Helper()
-	user, err := f.Add(f.t.Context(), audit.Shell, name, password, Rights{Role: role})
+	user, err := f.Add(f.t.Context(), audit.Shell, Signup{Name: name, Password: password}, Rights{Role: role})
 	want(f.t, err, nil)
 	return user
 }
@@ -94,15 +94,15 @@ func TestAddRefuses(t *testing.T) {
 			"\xff": ErrName, "a\u202eb": ErrName, "Ada\u3164": ErrName, "\x1b[2J": ErrName, strings.Repeat("a", 65): ErrName,
 			"Zoë O'Neil": nil, "me+blog@example.com": nil, "अनुष्का": nil,
 		} {
-			if _, err := f.Add(t.Context(), audit.Shell, name, "12345678", Rights{Role: Moderator}); !errors.Is(err, refusal) {
+			if _, err := f.Add(t.Context(), audit.Shell, Signup{Name: name, Password: "12345678"}, Rights{Role: Moderator}); !errors.Is(err, refusal) {
 				t.Errorf("%q: got %v, want %v", name, err, refusal)
 			}
 		}
-		_, err := f.Add(t.Context(), audit.Shell, "bo", "sévèn77", Rights{Role: Moderator})
+		_, err := f.Add(t.Context(), audit.Shell, Signup{Name: "bo", Password: "sévèn77"}, Rights{Role: Moderator})
 		want(t, err, ErrShortPassword)
-		_, err = f.Add(t.Context(), audit.Shell, "bo", password, Rights{Role: "owner"})
+		_, err = f.Add(t.Context(), audit.Shell, Signup{Name: "bo", Password: password}, Rights{Role: "owner"})
 		want(t, err, ErrRole)
-		_, err = f.Add(t.Context(), audit.Shell, "bo", password, Rights{Admin, []string{"blog"}})
+		_, err = f.Add(t.Context(), audit.Shell, Signup{Name: "bo", Password: password}, Rights{Admin, []string{"blog"}})
 		want(t, err, ErrAdminSites)
 	})
 }
@@ -204,12 +204,12 @@ func TestFirstAdminLinksMakeOneAdminBetweenThem(t *testing.T) {
 			replicas[i] = New(dbtest.Open(t, store), time.Now)
 			tokens[i], _ = replicas[i].InviteFirstAdmin(t.Context())
 		}
-		_, err := replicas[2].Add(t.Context(), audit.Shell, "mod", password, Rights{Role: Moderator})
+		_, err := replicas[2].Add(t.Context(), audit.Shell, Signup{Name: "mod", Password: password}, Rights{Role: Moderator})
 		want(t, err, nil)
 		_, err = replicas[2].Invitation(t.Context(), tokens[0])
 		want(t, err, nil)
 		made := race(6, func(i int) error {
-			_, err := replicas[i/2].Join(t.Context(), tokens[i%3], fmt.Sprint("admin", i), password)
+			_, err := replicas[i/2].Join(t.Context(), tokens[i%3], Signup{Name: fmt.Sprint("admin", i), Password: password})
 			return err
 		})
 		if again, err := replicas[0].InviteFirstAdmin(t.Context()); made != 1 || again != "" || err != nil {
@@ -228,13 +228,13 @@ func TestInvitations(t *testing.T) {
 		}
 		void := func(token string) {
 			t.Helper()
-			_, err := f.Join(ctx, token, "late", password)
+			_, err := f.Join(ctx, token, Signup{Name: "late", Password: password})
 			want(t, err, ErrInvitation)
 		}
 		token := invite(f.ada)
-		_, err := f.Join(ctx, token, "ada", password)
+		_, err := f.Join(ctx, token, Signup{Name: "ada", Password: password})
 		want(t, err, ErrNameTaken)
-		login, err := f.Join(ctx, token, "bo", password)
+		login, err := f.Join(ctx, token, Signup{Name: "bo", Password: password})
 		want(t, err, nil)
 		if bo, _ := f.Session(ctx, login.Token); bo.Rights().String() != "moderator of blog" {
 			t.Errorf("joined as %+v", bo)

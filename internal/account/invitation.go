@@ -117,12 +117,12 @@ func spendInvitation(ctx context.Context, tx *db.Tx, id string) error {
 
 // Join spends an invitation on a new user, and signs them in. A refused name or
 // password leaves the invitation open.
-func (s *Store) Join(ctx context.Context, token, name, password string) (Login, error) {
+func (s *Store) Join(ctx context.Context, token string, signup Signup) (Login, error) {
 	invitation, err := s.Invitation(ctx, token)
 	if err != nil {
 		return Login{}, err
 	}
-	user, err := s.newUser(ctx, name, password, invitation.Rights)
+	user, err := s.newUser(ctx, signup, invitation.Rights)
 	if err != nil {
 		return Login{}, err
 	}

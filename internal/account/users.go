@@ -19,16 +19,20 @@ const maxName = 64
 
 type userRow struct {
 	ID, Name, Sites, Password string
+	DisplayName               string `db:"display_name"` // as chosen
 	Role                      Role
 	Secret                    string `db:"totp_secret"`
 	Step                      int64  `db:"totp_step"`
 	Created                   db.Time
 }
 
-const selectUsers = `SELECT id, name, role, sites, password, totp_secret, totp_step, created FROM users`
+const selectUsers = `SELECT id, name, display_name, role, sites, password, totp_secret, totp_step, created FROM users`
 
 func (r userRow) user() User {
-	return User{ID: r.ID, Name: r.Name, Role: r.Role, Sites: strings.Fields(r.Sites), TOTP: r.Secret != "", Created: r.Created.Time()}
+	return User{
+		ID: r.ID, Name: r.Name, DisplayName: r.displayName(),
+		Role: r.Role, Sites: strings.Fields(r.Sites), TOTP: r.Secret != "", Created: r.Created.Time(),
+	}
 }
 
 // cleanName returns a name as it is stored, or "" if it cannot be one.
@@ -81,10 +85,10 @@ func (s *Store) List(ctx context.Context) ([]User, error) {
 	return users, err
 }
 
-// Names returns every user's name.
+// Names returns the names that a visitor might imitate: those for signing in, and the chosen display names.
 func (s *Store) Names(ctx context.Context) ([]string, error) {
 	var names []string
-	err := s.db.Select(ctx, &names, `SELECT name FROM users ORDER BY name_key`)
+	err := s.db.Select(ctx, &names, `SELECT name FROM users UNION SELECT display_name FROM users WHERE display_name <> '' ORDER BY name`)
 	return names, err
 }
 
@@ -100,9 +104,12 @@ func countAdmins(ctx context.Context, q db.Querier) (int, error) {
 	return admins, err
 }
 
+// Signup is what a new user chooses. DisplayName may be empty.
+type Signup struct{ Name, DisplayName, Password string }
+
 // Add creates a user. The actor, here and below, is who the audit log names.
-func (s *Store) Add(ctx context.Context, actor, name, password string, rights Rights) (User, error) {
-	row, err := s.newUser(ctx, name, password, rights)
+func (s *Store) Add(ctx context.Context, actor string, signup Signup, rights Rights) (User, error) {
+	row, err := s.newUser(ctx, signup, rights)
 	if err != nil {
 		return User{}, err
 	}
@@ -111,33 +118,40 @@ func (s *Store) Add(ctx context.Context, actor, name, password string, rights Ri
 }
 
 // CheckNew returns the refusal that Add would give in any store.
-func CheckNew(name, password string, rights Rights) error {
-	switch nameKey(name) {
+func CheckNew(signup Signup, rights Rights) error {
+	switch nameKey(signup.Name) {
 	case "":
 		return ErrName
 	case audit.Shell, audit.System:
 		return ErrNameTaken
 	}
+	if _, err := cleanDisplayName(signup.DisplayName); err != nil {
+		return err
+	}
 	if err := rights.check(); err != nil {
 		return err
 	}
-	return checkPassword(password)
+	return checkPassword(signup.Password)
 }
 
-func (s *Store) newUser(ctx context.Context, name, password string, rights Rights) (userRow, error) {
-	if err := CheckNew(name, password, rights); err != nil {
+func (s *Store) newUser(ctx context.Context, signup Signup, rights Rights) (userRow, error) {
+	if err := CheckNew(signup, rights); err != nil {
 		return userRow{}, err
 	}
-	hash, err := s.staff.hash(ctx, password)
-	return userRow{ID: rand.Text(), Name: cleanName(name), Role: rights.Role, Sites: rights.sites(), Password: hash, Created: db.At(s.now())}, err
+	displayName, _ := cleanDisplayName(signup.DisplayName) // checked above
+	hash, err := s.staff.hash(ctx, signup.Password)
+	return userRow{
+		ID: rand.Text(), Name: cleanName(signup.Name), DisplayName: displayName,
+		Role: rights.Role, Sites: rights.sites(), Password: hash, Created: db.At(s.now()),
+	}, err
 }
 
 const addUser = `
-	INSERT INTO users (id, name, name_key, role, sites, password, totp_secret, totp_step, created)
-	VALUES ($1, $2, $3, $4, $5, $6, '', 0, $7) ON CONFLICT DO NOTHING`
+	INSERT INTO users (id, name, name_key, display_name, role, sites, password, totp_secret, totp_step, created)
+	VALUES ($1, $2, $3, $4, $5, $6, $7, '', 0, $8) ON CONFLICT DO NOTHING`
 
 func insertUser(ctx context.Context, tx *db.Tx, r userRow) error {
-	added, err := tx.Exec(ctx, addUser, r.ID, r.Name, nameKey(r.Name), string(r.Role), r.Sites, r.Password, int64(r.Created))
+	added, err := tx.Exec(ctx, addUser, r.ID, r.Name, nameKey(r.Name), r.DisplayName, string(r.Role), r.Sites, r.Password, int64(r.Created))
 	if err != nil {
 		return err
 	}

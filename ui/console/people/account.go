@@ -1,6 +1,7 @@
 package people
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
@@ -22,7 +23,24 @@ func (s *section) accountPage(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, "account", "Your account", struct{ Sessions, Codes int }{sessions, codes})
+	return s.render(c, "account", "Your account", struct {
+		Sessions, Codes int
+		TypedName       string
+	}{sessions, codes, typedDisplayName(c, user)})
+}
+
+// typedDisplayName is the user's display name, or the one just sent if it was refused.
+func typedDisplayName(c *fiber.Ctx, user account.User) string {
+	return cmp.Or(posted(c, "display_name"), user.DisplayName)
+}
+
+func (s *section) renameSelf(c *fiber.Ctx) error {
+	name := console.UserOf(c).Name
+	shown, err := s.Accounts.SetDisplayName(c.UserContext(), name, name, posted(c, "display_name"))
+	if err != nil {
+		return err
+	}
+	return s.con.Redirect(c, "/account", console.Done("You now reply as "+shown+"."))
 }
 
 func (s *section) changePassword(c *fiber.Ctx) error {

@@ -37,6 +37,7 @@ var actionWords = map[string]string{
 	"user.add":            "Added a user",
 	"user.join":           "Joined by link",
 	"user.rights":         "Changed the role or sites",
+	"user.display_name":   "Changed a display name",
 	"user.remove":         "Removed a user",
 	"user.password":       "Set a new password",
 	"user.sign_in":        "Signed in",

@@ -63,6 +63,7 @@ func Mount(con *console.Console, options Options) {
 			post("/sign-out", console.Moderator, s.signOut),
 
 			get("/account", console.Moderator, s.accountPage),
+			post("/account/display-name", console.Moderator, form(s.renameSelf, s.accountPage)),
 			post("/account/password", console.Moderator, form(s.confirmed(s.changePassword), s.accountPage)),
 			post("/account/sign-out", console.Moderator, s.signOutEverywhere),
 			get("/account/two-step", console.Moderator, s.enrolPage),
@@ -74,6 +75,7 @@ func Mount(con *console.Console, options Options) {
 			post("/users/invite", console.Admin, form(s.confirmed(s.invite), s.usersPage)),
 			post("/users/withdraw", console.Admin, form(s.withdraw, s.usersPage)),
 			get("/users/edit", console.Admin, s.userPage),
+			post("/users/display-name", console.Admin, form(s.renameUser, s.userPage)),
 			post("/users/rights", console.Admin, form(s.confirmed(s.setRights), s.userPage)),
 			post("/users/sign-out", console.Admin, s.signOutUser),
 			post("/users/two-step/off", console.Admin, form(s.confirmed(s.resetTOTP), s.userPage)),

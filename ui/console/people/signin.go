@@ -120,8 +120,8 @@ func (s *section) joinPage(c *fiber.Ctx) error {
 	}
 	return s.render(c, "join", title, struct {
 		account.Invitation
-		Action, Token, Name string
-	}{invitation, action, token, posted(c, "name")})
+		Action, Token, Name, DisplayName string
+	}{invitation, action, token, posted(c, "name"), posted(c, "display_name")})
 }
 
 func (s *section) join(c *fiber.Ctx) error {
@@ -129,7 +129,8 @@ func (s *section) join(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	login, err := s.Accounts.Join(c.UserContext(), c.FormValue("token"), posted(c, "name"), password)
+	signup := account.Signup{Name: posted(c, "name"), DisplayName: posted(c, "display_name"), Password: password}
+	login, err := s.Accounts.Join(c.UserContext(), c.FormValue("token"), signup)
 	if err != nil {
 		return err
 	}

@@ -107,9 +107,16 @@ func (s *section) userPage(c *fiber.Ctx) error {
 	}
 	return s.render(c, "user", user.Name, struct {
 		account.User
-		Sessions int
-		Form     rightsForm
-	}{user, sessions, s.rightsForm(c, user.Rights())})
+		Sessions  int
+		Form      rightsForm
+		TypedName string
+	}{user, sessions, s.rightsForm(c, user.Rights()), typedDisplayName(c, user)})
+}
+
+func (s *section) renameUser(c *fiber.Ctx) error {
+	name := c.FormValue("name")
+	shown, err := s.Accounts.SetDisplayName(c.UserContext(), console.UserOf(c).Name, name, posted(c, "display_name"))
+	return s.backToUsers(c, err, name+" now replies as "+shown+".")
 }
 
 func (s *section) setRights(c *fiber.Ctx) error {
