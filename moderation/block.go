@@ -61,11 +61,7 @@ const insertBlocks = `
 // block blocks the submissions' senders, and returns how many were not blocked already.
 // A block in force stays as it is, so that undoing a later flag does not lift it.
 func (c *change) block(ctx context.Context, subs []Submission, period time.Duration, batch Batch) (int, error) {
-	fingerprints := make([]int64, len(subs))
-	for i := range subs {
-		fingerprints[i] = int64(subs[i].Fingerprint)
-	}
-	until, err := blockedUntil(ctx, c, fingerprints, c.now)
+	until, err := c.blocksOn(ctx, subs)
 	if err != nil {
 		return 0, err
 	}
@@ -80,6 +76,28 @@ func (c *change) block(ctx context.Context, subs []Submission, period time.Durat
 	}
 	_, err = c.Insert(ctx, insertBlocks, blocks)
 	return len(blocks), err
+}
+
+// countBlocked returns how many of the submissions come from a sender who is blocked.
+func (c *change) countBlocked(ctx context.Context, subs []Submission) (n int, err error) {
+	if len(subs) == 0 {
+		return 0, nil
+	}
+	until, err := c.blocksOn(ctx, subs)
+	for i := range subs {
+		if !until[subs[i].sender()].IsZero() {
+			n++
+		}
+	}
+	return n, err
+}
+
+func (c *change) blocksOn(ctx context.Context, subs []Submission) (map[sender]time.Time, error) {
+	fingerprints := make([]int64, len(subs))
+	for i := range subs {
+		fingerprints[i] = int64(subs[i].Fingerprint)
+	}
+	return blockedUntil(ctx, c, fingerprints, c.now)
 }
 
 func blockedUntil(ctx context.Context, q db.Querier, fingerprints []int64, now time.Time) (map[sender]time.Time, error) {

@@ -17,34 +17,16 @@ var (
 	ErrUnseen  = errors.New("only posts that you were shown can be approved, so select them page by page")
 )
 
-// Batch names all that one decision changed, for Undo.
-type Batch int64
-
-// Selection is what a moderator chose.
-type Selection struct {
-	Seen   []Seen
-	Groups []Matching // the near-copies that stood behind some of Seen
-	Lists  []Matching
-}
-
-// Matching stands for the submissions that a list counted, but did not show.
-// Whatever arrived or changed after its mark is left alone.
-type Matching struct {
-	Filter Filter
-	Mark   Mark
-	// Narrow returns the keys in a range that meet the list's other conditions, such as
-	// a search. It is nil if the filter says it all.
-	Narrow func(context.Context, Range) ([]Key, error)
-}
-
 // Outcome is what a decision or its undo did.
 type Outcome struct {
 	Batch   Batch
 	Done    int
-	Blocked int     // senders that it blocked, or that its undo let in again
-	Stale   []Stale // left alone, because they changed after they were seen
-	Skipped int     // left alone, because they are gone or cannot take the verdict
-	Reply   ID      // the comment that Reply published
+	Blocked int // senders that it blocked, or that its undo let in again
+	// StillBlocked counts the submissions that are no longer flagged, though their senders' blocks stay.
+	StillBlocked int
+	Stale        []Stale // left alone, because they changed after they were seen
+	Skipped      int     // left alone, because they are gone or cannot take the verdict
+	Reply        ID      // the comment that Reply published
 }
 
 // Decide is DecideAll for single submissions.
@@ -54,40 +36,33 @@ func (s *Store) Decide(ctx context.Context, actor Actor, verdict State, seen ...
 
 // DecideAll gives a verdict: Approved, Rejected, Flagged, or Pending to put back.
 // Each decision commits with its audit row and its alert. What changed since it
-// was seen is left alone and reported. If single submissions were chosen and nothing
-// could be done, the error is a *StaleError, ErrVerdict or ErrNotFound.
+// was seen is left alone and reported. If that, or anything else, kept it from
+// doing anything, the error is a *StaleError, ErrVerdict or ErrNotFound.
 //
 // Approval reaches only what was seen: it leaves the rest of a group pending, and
 // refuses a list with ErrUnseen.
 func (s *Store) DecideAll(ctx context.Context, actor Actor, verdict State, chosen Selection) (Outcome, error) {
-	unseen := slices.Concat(chosen.Groups, chosen.Lists)
 	switch {
 	case actionOf(verdict) == "":
 		return Outcome{}, ErrVerdict
 	case verdict == Approved && (len(chosen.Lists) > 0 || len(chosen.Groups) > 0 && len(chosen.Seen) == 0):
 		return Outcome{}, ErrUnseen
 	case verdict == Approved:
-		unseen = nil
+		chosen.Groups = nil
 	}
 	d := &decision{store: s, actor: actor, verdict: verdict}
-	for part := range slices.Chunk(chosen.Seen, rowsPerChange) {
-		if err := d.step(ctx, func(c *change) ([]Submission, error) { return c.unchanged(ctx, part, &d.outcome) }); err != nil {
-			return d.outcome, err
-		}
+	if err := s.reachOf(actor.Sites, chosen, &d.outcome).each(ctx, func(part chooser) error { return d.step(ctx, part) }); err != nil {
+		return d.outcome, err
 	}
-	for _, m := range unseen {
-		if err := d.all(ctx, m); err != nil {
-			return d.outcome, err
-		}
-	}
-	d.outcome.nameEachOnce()
 	switch {
-	case d.outcome.Done > 0 || d.already > 0 || len(chosen.Seen) == 0:
+	case d.outcome.Done > 0 || d.already > 0:
 		return d.outcome, nil
 	case d.unfit > 0:
 		return d.outcome, d.outcome.failure(ErrVerdict)
+	case d.outcome.Skipped > 0:
+		return d.outcome, d.outcome.failure(ErrNotFound)
 	}
-	return d.outcome, d.outcome.failure(ErrNotFound)
+	return d.outcome, d.outcome.failure(nil)
 }
 
 func actionOf(verdict State) string {
@@ -100,12 +75,11 @@ type decision struct {
 	actor          Actor
 	verdict        State
 	outcome        Outcome
-	revisions      []Mark // of its changes so far
-	already, unfit int    // rows that had the verdict, and rows that cannot take it
+	already, unfit int // rows that had the verdict, and rows that cannot take it
 }
 
 // step decides the submissions that choose returns, in one change.
-func (d *decision) step(ctx context.Context, choose func(*change) ([]Submission, error)) error {
+func (d *decision) step(ctx context.Context, choose chooser) error {
 	before := d.outcome
 	err := d.store.change(ctx, d.actor, func(c *change) error {
 		subs, err := choose(c)
@@ -118,45 +92,6 @@ func (d *decision) step(ctx context.Context, choose func(*change) ([]Submission,
 		d.outcome = before
 	}
 	return err
-}
-
-func (d *decision) all(ctx context.Context, m Matching) error {
-	candidates := m.Narrow
-	if candidates == nil {
-		candidates = func(ctx context.Context, r Range) ([]Key, error) {
-			return d.store.Keys(ctx, d.actor.Sites, m.Filter, r)
-		}
-	}
-	for r := (Range{Below: Key(m.Mark) + 1, Limit: rowsPerChange}); ; {
-		keys, err := candidates(ctx, r)
-		if err != nil {
-			return err
-		}
-		if len(keys) == 0 {
-			return nil
-		}
-		if err := d.step(ctx, func(c *change) ([]Submission, error) { return d.stillMatching(ctx, c, m, keys) }); err != nil {
-			return err
-		}
-		r = r.Past(keys[len(keys)-1])
-	}
-}
-
-// stillMatching returns those of the keys' submissions that match and have not changed
-// since the mark, and reports the ones that someone else has decided since.
-func (d *decision) stillMatching(ctx context.Context, c *change, m Matching, keys []Key) ([]Submission, error) {
-	matching, err := c.store.keys(ctx, c, d.actor.Sites, m.Filter, Range{Among: keys})
-	if err != nil {
-		return nil, err
-	}
-	subs, err := c.load(ctx, keys)
-	return slices.DeleteFunc(subs, func(s Submission) bool {
-		if s.revision > m.Mark && s.DecidedBy != "" && !slices.Contains(d.revisions, s.revision) {
-			d.outcome.Stale = append(d.outcome.Stale, s.stale())
-		}
-		_, matches := slices.BinarySearch(matching, s.Key)
-		return !matches || s.revision > m.Mark
-	}), err
 }
 
 func (d *decision) apply(ctx context.Context, c *change, subs []Submission) error {
@@ -176,17 +111,22 @@ func (d *decision) apply(ctx context.Context, c *change, subs []Submission) erro
 	if len(subs) == 0 {
 		return nil
 	}
-	d.revisions = append(d.revisions, c.revision)
-	action, steps := actionOf(d.verdict), make([]undoStep, len(subs))
+	action := actionOf(d.verdict)
+	var unflagged []Submission
 	for i := range subs {
-		s := &subs[i]
-		steps[i] = undoStep{s.Key, s.Version + 1, s.Place}
-		c.record(action, s, "")
+		c.record(action, &subs[i], "")
 		if d.verdict == Flagged {
-			c.alert(notify.Flagged, s)
+			c.alert(notify.Flagged, &subs[i])
+		} else if subs[i].State == Flagged {
+			unflagged = append(unflagged, subs[i])
 		}
 	}
-	if err := d.allowUndo(ctx, c, steps...); err != nil {
+	stillBlocked, err := c.countBlocked(ctx, unflagged)
+	if err != nil {
+		return err
+	}
+	d.outcome.StillBlocked += stillBlocked
+	if err := d.remember(ctx, c, action, subs...); err != nil {
 		return err
 	}
 	if err := c.put(ctx, subs, to); err != nil {

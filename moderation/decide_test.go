@@ -132,8 +132,8 @@ func TestAllMatchingIsBoundedByWhatWasShown(t *testing.T) {
 		undone, err := f.Undo(f.Ctx, Ben, outcome.Batch)
 		f.OK(err)
 		Equal(t, "restored and stale", [2]int{undone.Done, len(undone.Stale)}, [2]int{len(ids) - 2, 1})
-		_, err = f.Undo(f.Ctx, Ben, outcome.Batch)
-		f.Fails(err, ErrNoUndo)
+		again, _ := f.Undo(f.Ctx, Ben, outcome.Batch)
+		Equal(t, "restored and stale again", [2]int{again.Done, len(again.Stale)}, [2]int{0, 1})
 	})
 }
 

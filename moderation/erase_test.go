@@ -53,9 +53,9 @@ func TestNoneOfManyErasedPostsStaysInTheFile(t *testing.T) {
 	t.Parallel()
 	store := dbtest.SQLite(t)
 	f, random := New(t, dbtest.Open(t, store)), Seeded()
-	texts := make([]string, 6000)
+	texts := make([]string, 12_000)
 	for i := range texts {
-		if texts[i] = strings.Repeat("word ", random.IntN(20)); random.IntN(2) == 0 {
+		if texts[i] = strings.Repeat("word ", random.IntN(5)); random.IntN(2) == 0 {
 			texts[i] += marker
 		}
 	}
@@ -66,8 +66,8 @@ func TestNoneOfManyErasedPostsStaysInTheFile(t *testing.T) {
 			marked = append(marked, ids[at])
 		}
 	}
-	f.Give(Approved, shuffled[:2000]...)
-	f.Give(Rejected, shuffled[2000:4000]...)
+	f.Give(Approved, shuffled[:4000]...)
+	f.Give(Rejected, shuffled[4000:8000]...)
 	random.Shuffle(len(marked), func(i, j int) { marked[i], marked[j] = marked[j], marked[i] })
 	ctx, interrupt := context.WithCancel(f.Ctx)
 	f.AfterErasure(func(context.Context, []Key) error { interrupt(); return nil })

@@ -38,8 +38,8 @@ func (s *Store) hashOf(from Source, id string) int64 {
 
 // known is an imported comment as its replies need it. Once it is erased, only its key is left.
 type known struct {
-	key, root Key
-	thread    ThreadKey
+	key, root    Key
+	thread, home ThreadKey
 }
 
 func readImported(ctx context.Context, q db.Querier, hashes []int64) (map[int64]known, error) {
@@ -47,10 +47,10 @@ func readImported(ctx context.Context, q db.Querier, hashes []int64) (map[int64]
 	err := q.Each(ctx, func(rows *sqlx.Rows) error {
 		var hash int64
 		var k known
-		err := rows.Scan(&hash, &k.key, (*int64)(&k.thread), &k.root)
+		err := rows.Scan(&hash, &k.key, (*int64)(&k.thread), (*int64)(&k.home), &k.root)
 		found[hash] = k
 		return err
-	}, `SELECT mark, imported.seq, coalesce(thread, 0), coalesce(root, 0)
+	}, `SELECT mark, imported.seq, coalesce(thread, 0), coalesce(home, 0), coalesce(root, 0)
 		FROM imported LEFT JOIN submissions ON submissions.seq = imported.seq WHERE mark = ANY($1)`, hashes)
 	return found, err
 }
@@ -113,7 +113,7 @@ func (c *change) importBatch(ctx context.Context, from Source, batch []Imported)
 			continue
 		}
 		s := c.addImported(&batch[i], threads[i], stored[parentHash])
-		stored[hash] = known{s.Key, cmp.Or(s.root, s.Key), s.Thread}
+		stored[hash] = known{s.Key, cmp.Or(s.root, s.Key), s.Thread, s.home}
 		ledger = append(ledger, []any{hash, s.Key})
 	}
 	if len(ledger) == 0 {
@@ -126,12 +126,12 @@ func (c *change) importBatch(ctx context.Context, from Source, batch []Imported)
 
 func (c *change) addImported(in *Imported, thread ThreadInfo, parent known) *Submission {
 	s := &Submission{Site: thread.Site, Origin: FromImport, Created: cmp.Or(in.At, c.now), Content: in.Content, Place: placeFor(Pending, in.Signals)}
-	s.fileUnder(thread)
+	c.fileUnder(s, thread)
 	if in.State == Rejected || in.State == Approved && !in.Signals.Attempt() {
 		s.Place, s.DecidedAt = Place{State: in.State}, c.now
 	}
 	if parent.thread == s.Thread {
-		s.parent, s.root = parent.key, parent.root
+		s.parent, s.root, s.home = parent.key, parent.root, parent.home
 	}
 	// A comment is ordered by its own date. Dates repeat, so the keys of one second, two
 	// thousand million of them, are dealt out by the count of all imports.

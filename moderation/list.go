@@ -135,7 +135,7 @@ func (s *Store) parts(ctx context.Context, q db.Querier, sites Sites, f Filter, 
 		sites = Sites{f.Site}
 	}
 	anyPlace := sites.limit(db.Conditions{}).AndIf(f.Thread != 0, `thread = ?`, f.Thread).AndIf(f.Sender != 0, `fingerprint <> 0 AND fingerprint = ?`, f.Sender)
-	inPlace := anyPlace.AndIf(f.State != "", `state = ?`, f.State).AndIf(f.Lane != "", `lane = ?`, f.Lane).AndIf(f.State == Pending && f.Lane == "", `lane <> 'blocked'`)
+	inPlace := f.inPlace(anyPlace)
 	switch {
 	case r.Among != nil || len(sites) == 0 && f == Filter{}:
 		return []part{{inPlace, ""}}, nil

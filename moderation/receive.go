@@ -143,7 +143,7 @@ func (in *Admission) Admit(a *Arrival) (Receipt, error) {
 		s.Lane = Blocked
 	}
 	if parent != nil {
-		s.parent, s.root = parent.Key, parent.root
+		s.parent, s.root, s.home = parent.Key, parent.root, parent.home
 	}
 	in.add(&s, a.Trial)
 	return Receipt(c.store.names.seal(purposeReceipt, s.Key)), nil
@@ -166,7 +166,7 @@ func (in *Admission) Keep(a *Arrival, rule string) {
 // page, its address is taken for the owner's, who may well write about prompt injection.
 func (in *Admission) submission(a *Arrival) Submission {
 	s := Submission{Site: a.Site, Origin: FromForm, Created: in.change.now, Content: a.Content, Fingerprint: a.Fingerprint, Shared: a.Shared}
-	s.fileUnder(in.pages[a])
+	in.change.fileUnder(&s, in.pages[a])
 	if in.pages[a].Comments == 0 {
 		s.Signals |= detect.NewPage
 	} else {

@@ -21,7 +21,7 @@ func (s *Store) Reply(ctx context.Context, actor Actor, seen Seen, text reader.T
 	}
 	d := &decision{store: s, actor: actor, verdict: Approved}
 	err = s.change(ctx, actor, func(c *change) error {
-		subs, err := c.unchanged(ctx, []Seen{seen}, &d.outcome)
+		subs, err := s.unchanged(ctx, c, actor.Sites, []Seen{seen}, &d.outcome)
 		if err != nil {
 			return err
 		}
@@ -62,12 +62,12 @@ func (d *decision) reply(ctx context.Context, c *change, parent Submission, orig
 		return err
 	}
 	reply := Submission{
-		Site: parent.Site, Thread: parent.Thread, parent: parent.Key, root: parent.root, Origin: origin, Created: c.now,
+		Site: parent.Site, Thread: parent.Thread, parent: parent.Key, root: parent.root, home: parent.home, Origin: origin, Created: c.now,
 		Content: Content{Fields: CommentFields(text, name, parent.Page())},
 		Place:   Place{State: Approved}, DecidedBy: c.actor.Name, DecidedAt: c.now,
 	}
 	c.add(&reply)
 	c.record("reply", &reply, string(origin))
 	d.outcome.Reply = d.store.names.id(reply.Key)
-	return d.allowUndo(ctx, c, undoStep{reply.Key, reply.Version, Place{State: Rejected}})
+	return d.remember(ctx, c, "reply", Submission{Key: reply.Key, Site: reply.Site, Place: Place{State: Rejected}}) // where an undo puts it
 }

@@ -60,7 +60,7 @@ func (s *Store) Sweep(ctx context.Context) (Swept, error) {
 	if err != nil {
 		return swept, err
 	}
-	if err := s.sweepUndo(ctx, now); err != nil {
+	if err := s.sweepHistory(ctx, now); err != nil {
 		return swept, err
 	}
 	err = s.change(ctx, system(), func(c *change) error {
@@ -146,22 +146,6 @@ func (c *change) expire(ctx context.Context, rule expiry, due db.Conditions) (in
 		return 0, err
 	}
 	return len(subs), c.remove(ctx, subs)
-}
-
-const deleteOldUndo = `DELETE FROM undo WHERE (batch, seq) IN (SELECT batch, seq FROM undo WHERE at <= $1 LIMIT 5000)`
-
-// sweepUndo goes in steps, since one decision can have a million rows.
-func (s *Store) sweepUndo(ctx context.Context, now time.Time) error {
-	for deleted := int64(1); deleted > 0; {
-		err := s.changeAndRest(ctx, system(), func(c *change) (err error) {
-			deleted, err = c.Exec(ctx, deleteOldUndo, db.At(now.Add(-undoWindow)))
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (c *change) sweepRecords(ctx context.Context) error {

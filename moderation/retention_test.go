@@ -46,17 +46,3 @@ func TestRetention(t *testing.T) {
 		}
 	})
 }
-
-func TestADecisionCanBeUndoneForADay(t *testing.T) {
-	Each(t, func(t *testing.T, f *Fixture) {
-		old := f.Give(Approved, f.Post("a"))
-		f.Wait(Day)
-		recent := f.Give(Approved, f.Post("b"))
-		_, err := f.Undo(f.Ctx, Ana, old.Batch)
-		f.Fails(err, ErrNoUndo)
-		_, err = f.Sweep(f.Ctx)
-		f.OK(err)
-		Equal(t, "steps kept", f.Number(`SELECT count(*) FROM undo`), 1)
-		Equal(t, "undone", f.TakeBack(recent).Done, 1)
-	})
-}

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"postern/internal/db"
 )
 
 // Stale says who changed a submission after the moderator saw it.
@@ -59,15 +61,15 @@ func (o *Outcome) dropStale(subs []Submission, stale func(*Submission) bool) []S
 }
 
 // unchanged returns the submissions that are still as they were seen, and reports the others.
-func (c *change) unchanged(ctx context.Context, seen []Seen, outcome *Outcome) ([]Submission, error) {
+func (s *Store) unchanged(ctx context.Context, q db.Querier, sites Sites, seen []Seen, outcome *Outcome) ([]Submission, error) {
 	byKey := make(map[Key]Seen, len(seen))
 	for _, one := range seen {
-		byKey[c.store.KeyOfID(one.ID)] = one
+		byKey[s.KeyOfID(one.ID)] = one
 	}
-	subs, err := c.load(ctx, slices.Collect(maps.Keys(byKey)))
+	subs, err := s.load(ctx, q, sites, slices.Collect(maps.Keys(byKey)))
 	if err != nil {
 		return nil, err
 	}
 	outcome.Skipped += len(byKey) - len(subs)
-	return outcome.dropStale(subs, func(s *Submission) bool { return byKey[s.Key] != s.Seen() }), nil
+	return outcome.dropStale(subs, func(sub *Submission) bool { return byKey[sub.Key] != sub.Seen() }), nil
 }

@@ -33,6 +33,7 @@ func (sites Sites) limit(w db.Conditions) db.Conditions {
 type Actor struct {
 	Name  string
 	Sites Sites
+	Admin bool // may undo the decisions of others
 }
 
 // Options are the operator's choices. A zero bound means none.

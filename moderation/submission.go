@@ -64,7 +64,8 @@ type Submission struct {
 	Fingerprint Fingerprint
 	Shared      bool // the address stands for many people, so it is never blocked
 
-	parent, root Key // root is its first ancestor, or itself
+	parent, root Key       // root is its first ancestor, or itself
+	home         ThreadKey // that its family was written on, while a move keeps it on another
 	revision     Mark
 }
 
@@ -79,12 +80,15 @@ type Seen struct {
 func (s Submission) Seen() Seen { return Seen{s.ID, s.Version, s.SHA256} }
 
 // fileUnder puts the submission on a thread. Its original keeps the page that it was sent to.
-func (s *Submission) fileUnder(t ThreadInfo) {
+func (c *change) fileUnder(s *Submission, t ThreadInfo) {
+	if s.Page().Reveal() != t.Page.Reveal() {
+		s.home = c.store.KeyOf(s.Site, s.Page())
+	}
 	s.Thread, s.Fields = t.Key, append(s.Fields.Without(FieldPage), Field{FieldPage, t.Page})
 }
 
 const submissionColumns = `seq, site, state, lane, thread, fingerprint, signals, parent, root, version, revision, origin, shared, withdrawn,
-	refusal, detector, links, created_at, arrived_at, decided_at, decided_by, sha256, page, fields, original`
+	refusal, detector, links, created_at, arrived_at, decided_at, decided_by, sha256, page, fields, original, home`
 
 // add stores a new submission when the change ends. Its key is the next one, unless it has one.
 func (c *change) add(s *Submission) {
@@ -98,7 +102,7 @@ func (c *change) add(s *Submission) {
 		s.Key, s.Site, string(s.State), string(s.Lane), int64(s.Thread), int64(s.Fingerprint), int64(s.Signals), s.parent, cmp.Or(s.root, s.Key),
 		s.Version, int64(c.revision), string(s.Origin), s.Shared, s.Withdrawn, s.Refusal, int64(detect.Version), int64(s.Links),
 		int64(db.At(s.Created)), int64(db.At(c.now)), int64(db.At(s.DecidedAt)), s.DecidedBy,
-		sum[:], s.Page().Reveal(), s.Fields.Without(FieldPage).encode(), s.Sent().encode(),
+		sum[:], s.Page().Reveal(), s.Fields.Without(FieldPage).encode(), s.Sent().encode(), int64(s.home),
 	})
 }
 
@@ -123,7 +127,7 @@ func (s *Store) load(ctx context.Context, q db.Querier, sites Sites, keys []Key)
 	columns := []any{
 		&sub.Key, &sub.Site, (*string)(&sub.State), (*string)(&sub.Lane), (*int64)(&sub.Thread), (*int64)(&sub.Fingerprint), &sub.Signals,
 		&sub.parent, &sub.root, &sub.Version, (*int64)(&sub.revision), (*string)(&sub.Origin), &sub.Shared, &sub.Withdrawn,
-		&sub.Refusal, &sub.Detector, &sub.Links, &created, &arrived, &decided, &sub.DecidedBy, &sum, &page, &fields, &original,
+		&sub.Refusal, &sub.Detector, &sub.Links, &created, &arrived, &decided, &sub.DecidedBy, &sum, &page, &fields, &original, (*int64)(&sub.home),
 	}
 	err := q.Each(ctx, func(rows *sqlx.Rows) error {
 		if err := rows.Scan(columns...); err != nil {

@@ -9,11 +9,8 @@ import (
 	"postern/moderation/detect"
 )
 
-// source returns the keys in a range that meet some of a query's conditions.
-type source func(context.Context, moderation.Range) ([]moderation.Key, error)
-
-// inIndex is the source for a query's search, group and near_copy, as they stood at a step.
-func (x *Index) inIndex(q Query, step int64) source {
+// inIndex is the set that meets a query's search, group and near_copy, as they stood at a step.
+func (x *Index) inIndex(q Query, step int64) moderation.KeySet {
 	copies := q.Group != "" || q.Signal == detect.NearCopy
 	w := db.Where(`added <= ?`, step).
 		AndIf(copies, `copy_group <> 0 AND grouped <= ?`, step).
@@ -36,66 +33,26 @@ func (x *Index) inIndex(q Query, step int64) source {
 	}
 }
 
-// inStore is the source for the rest of a query.
-func (x *Index) inStore(sites moderation.Sites, q Query) source {
-	return func(ctx context.Context, r moderation.Range) ([]moderation.Key, error) {
-		return x.store.Keys(ctx, sites, q.plain(), r)
-	}
-}
-
-// matches is the source for all of a query.
-func (x *Index) matches(sites moderation.Sites, q Query, step int64) source {
+// matches is the set of all that a query asks for.
+func (x *Index) matches(sites moderation.Sites, q Query, step int64) moderation.KeySet {
+	inStore := x.store.KeySet(sites, q.plain())
 	if !q.derived() {
-		return x.inStore(sites, q)
+		return inStore
 	}
-	return both(x.inIndex(q, step), x.inStore(sites, q))
-}
-
-// stride is the fewest keys that both asks a source for.
-const stride = 500
-
-// both is the source of the keys that two sources share. Nobody knows which has fewer, so they
-// take turns: one gives its next keys, and the other says which of those it has too.
-func both(first, second source) source {
-	return func(ctx context.Context, r moderation.Range) (found []moderation.Key, err error) {
-		limit := r.Limit
-		r.Limit = max(limit, stride)
-		for a, b := first, second; len(found) < limit; a, b = b, a {
-			next, err := a(ctx, r)
-			if err != nil {
-				return nil, err
-			}
-			if len(next) == 0 {
-				break
-			}
-			shared, err := b(ctx, moderation.Range{Among: next, Reverse: r.Reverse})
-			if err != nil {
-				return nil, err
-			}
-			if found = append(found, shared...); len(next) < r.Limit {
-				break
-			}
-			r = r.Past(next[len(next)-1])
-		}
-		return found[:min(len(found), limit)], nil
-	}
+	return x.inIndex(q, step).And(inStore)
 }
 
 // ErrRebuilt is the error of a decision on a search or a group that the index has since forgotten.
 var ErrRebuilt = errors.New("search and groups were rebuilt after this list was shown, so load it again")
 
 // Matching selects, for a decision, what a query matched in the listing that gave the mark.
-func (x *Index) Matching(sites moderation.Sites, q Query, mark Mark) moderation.Matching {
+func (x *Index) Matching(_ moderation.Sites, q Query, mark Mark) moderation.Matching {
 	m := moderation.Matching{Filter: q.plain(), Mark: mark.store}
 	if !q.derived() {
 		return m
 	}
-	matches := x.matches(sites, q, mark.step)
-	if q.Group != "" { // with the members that have left the list, so that the store can say who decided them
-		matches = x.inIndex(q, mark.step)
-	}
 	m.Narrow = func(ctx context.Context, r moderation.Range) ([]moderation.Key, error) {
-		keys, err := matches(ctx, r)
+		keys, err := x.inIndex(q, mark.step)(ctx, r)
 		if s, _ := x.readState(ctx, x.tables); !s.usable() || s.Built > mark.step {
 			return nil, ErrRebuilt
 		}
@@ -103,3 +60,6 @@ func (x *Index) Matching(sites moderation.Sites, q Query, mark Mark) moderation.
 	}
 	return m
 }
+
+// InStore returns the store's part of the mark.
+func (m Mark) InStore() moderation.Mark { return m.store }

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -30,13 +29,12 @@ var verdicts = map[string]struct {
 }
 
 func (r *Review) decide(c *fiber.Ctx) error {
-	picks := string(bytes.Join(c.Request().PostArgs().PeekMulti("pick"), []byte(" ")))
-	chosen, err := r.parsePicks(actorOf(c).Sites, picks)
+	chosen, err := r.selection(c)
 	verdict, known := verdicts[field(c, "verdict")]
 	switch {
 	case err != nil || !known:
 		return web.ErrMalformed
-	case strings.TrimSpace(picks) == "":
+	case len(chosen.Seen)+len(chosen.Lists) == 0:
 		return r.back(c, console.Warning("Select some posts first."))
 	}
 	outcome, err := r.store.DecideAll(c.UserContext(), actorOf(c), verdict.state, chosen)
@@ -52,7 +50,7 @@ func (r *Review) decide(c *fiber.Ctx) error {
 }
 
 func (r *Review) reply(c *fiber.Ctx) error {
-	chosen, err := r.parsePicks(actorOf(c).Sites, field(c, "pick"))
+	chosen, err := r.selection(c)
 	if err != nil || len(chosen.Seen) != 1 {
 		return web.ErrMalformed
 	}

@@ -1,10 +1,13 @@
 package review
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gofiber/fiber/v2"
 
 	"postern/internal/web"
 	"postern/moderation"
@@ -16,6 +19,9 @@ import (
 //	id.version.sha256                    one submission
 //	id.version.sha256.group.lane.mark    and the near-copies that its card counted
 //	mark/?query                          all that a list matched
+//
+// A form chooses with the field pick, and leaves out with spare, which also takes a bare id.
+// Its field since is the mark at which its list was first shown.
 
 func pickOf(item *triage.Item) string {
 	return fmt.Sprintf("%s.%d.%s", item.ID, item.Version, item.SHA256)
@@ -25,21 +31,53 @@ func groupPickOf(item *triage.Item, mark triage.Mark) string {
 	return fmt.Sprintf("%s.%s.%s.%s", pickOf(item), item.Group, item.Lane, mark)
 }
 
-// parsePicks reads picks that are separated by spaces.
-func (r *Review) parsePicks(sites moderation.Sites, picks string) (moderation.Selection, error) {
-	var chosen moderation.Selection
+// selection reads what a form chose.
+func (r *Review) selection(c *fiber.Ctx) (moderation.Selection, error) {
+	all := func(name string) string {
+		return string(bytes.Join(c.Request().PostArgs().PeekMulti(name), []byte(" ")))
+	}
+	return r.parseSelection(all("pick"), all("spare"), field(c, "since"))
+}
+
+// selected returns up to limit of the submissions that a form chose, and what it left out because they have changed.
+func (r *Review) selected(c *fiber.Ctx, limit int) ([]moderation.Submission, moderation.Outcome, error) {
+	chosen, err := r.selection(c)
+	if err != nil {
+		return nil, moderation.Outcome{}, err
+	}
+	return r.store.Selected(c.UserContext(), actorOf(c).Sites, chosen, limit)
+}
+
+// parseSelection reads picks that are separated by spaces.
+func (r *Review) parseSelection(picks, spares, since string) (moderation.Selection, error) {
+	var chosen, spared moderation.Selection
 	for _, pick := range slices.Compact(slices.Sorted(strings.FieldsSeq(picks))) {
-		if !r.addPick(&chosen, sites, pick) {
+		if !r.addPick(&chosen, pick) {
 			return moderation.Selection{}, web.ErrMalformed
 		}
 	}
-	return chosen, nil
+	for spare := range strings.FieldsSeq(spares) {
+		id, _, whole := strings.Cut(spare, ".")
+		if r.store.KeyOfID(moderation.ID(id)) == 0 || whole && !r.addPick(&spared, spare) {
+			return moderation.Selection{}, web.ErrMalformed
+		}
+		chosen.Spared = append(chosen.Spared, moderation.ID(id))
+	}
+	chosen.SparedGroups = spared.Groups
+	if since == "" {
+		return chosen, nil
+	}
+	mark, err := triage.ParseMark(since)
+	for i := range chosen.Lists {
+		chosen.Lists[i].Since = min(mark.InStore(), chosen.Lists[i].Mark)
+	}
+	return chosen, err
 }
 
-func (r *Review) addPick(chosen *moderation.Selection, sites moderation.Sites, pick string) bool {
+func (r *Review) addPick(chosen *moderation.Selection, pick string) bool {
 	addMatching := func(to *[]moderation.Matching, q triage.Query, text string) bool {
 		mark, err := triage.ParseMark(text)
-		*to = append(*to, r.index.Matching(sites, q, mark))
+		*to = append(*to, r.index.Matching(nil, q, mark))
 		return err == nil
 	}
 	if mark, list, ok := strings.Cut(pick, "/"); ok {

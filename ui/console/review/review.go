@@ -89,7 +89,7 @@ func explained(handle fiber.Handler) fiber.Handler {
 
 func actorOf(c *fiber.Ctx) moderation.Actor {
 	user := console.UserOf(c)
-	return moderation.Actor{Name: user.Name, Sites: user.Sites}
+	return moderation.Actor{Name: user.Name, Sites: user.Sites, Admin: user.Admin()}
 }
 
 // scope narrows the user's sites to the named one, if one is named.

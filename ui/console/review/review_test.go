@@ -72,7 +72,7 @@ func FuzzPicks(f *testing.F) {
 	index, err := triage.New(store.Ctx, store.DB, store.Store)
 	store.OK(err)
 	f.Fuzz(func(t *testing.T, picks string) {
-		chosen, _ := (&Review{index: index}).parsePicks(nil, picks)
+		chosen, _ := (&Review{index: index, store: store.Store}).parseSelection(picks, "", "")
 		if len(chosen.Lists) > 0 && !strings.Contains(picks, "/") {
 			t.Errorf("%q selects a list", picks)
 		}
