@@ -27,26 +27,43 @@ type formUser struct {
 	cookies map[string]*http.Cookie
 	at      string // the path of the page
 	reply
+	// sends, if set, takes the place of send for the forms.
+	sends func(action, body string) reply
 }
 
 func (g *gateway) formUser() *formUser {
 	return &formUser{g: g, address: stranger(), cookies: map[string]*http.Cookie{}}
 }
 
-func (u *formUser) request(method, path, body string) *formUser {
-	u.g.t.Helper()
+// headers are those of a request for a path.
+func (u *formUser) headers(path string) []string {
 	var jar []string
 	for _, cookie := range u.cookies {
 		if cookie.MaxAge >= 0 && strings.HasPrefix(path, cookie.Path) {
 			jar = append(jar, cookie.Name+"="+cookie.Value)
 		}
 	}
-	u.at, u.reply = path, u.g.do(method, path, body, "Cookie", strings.Join(jar, "; "),
-		"X-Forwarded-For", u.address, "Content-Type", "application/x-www-form-urlencoded")
-	for _, line := range u.header.Values("Set-Cookie") {
+	return []string{"Cookie", strings.Join(jar, "; "), "X-Forwarded-For", u.address, "Content-Type", "application/x-www-form-urlencoded"}
+}
+
+// send makes one request, and keeps the cookies of its answer.
+func (u *formUser) send(method, path, body string) reply {
+	u.g.t.Helper()
+	r := u.g.do(method, path, body, u.headers(path)...)
+	for _, line := range r.header.Values("Set-Cookie") {
 		cookie, err := http.ParseSetCookie(line)
 		must(u.g.t, err)
 		u.cookies[cookie.Name] = cookie
+	}
+	return r
+}
+
+func (u *formUser) request(method, path, body string) *formUser {
+	u.g.t.Helper()
+	if u.at = path; method == http.MethodPost && u.sends != nil {
+		u.reply = u.sends(path, body)
+	} else {
+		u.reply = u.send(method, path, body)
 	}
 	if u.status == http.StatusSeeOther {
 		return u.request(http.MethodGet, u.header.Get("Location"), "")
@@ -68,12 +85,12 @@ func (u *formUser) visit(link string) *formUser {
 func (u *formUser) fill(path string, typed ...string) *formUser {
 	u.g.t.Helper()
 	action, values := u.g.console.Path(path), url.Values{}
-	for _, form := range regexp.MustCompile(`(?s)<form.*?</form>`).FindAllString(u.body, -1) {
+	for _, form := range regexp.MustCompile(`(?s)<form[^>]*method="post".*?</form>`).FindAllString(u.body, -1) {
 		if !strings.Contains(form, `action="`+action+`"`) {
 			continue
 		}
 		for _, field := range regexp.MustCompile(`type="hidden" name="(.*?)" value="(.*?)"`).FindAllStringSubmatch(form, -1) {
-			values.Set(field[1], html.UnescapeString(field[2]))
+			values.Add(field[1], html.UnescapeString(field[2]))
 		}
 		for i := 0; i < len(typed); i += 2 {
 			values.Add(typed[i], typed[i+1])

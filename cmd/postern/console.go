@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"time"
 
 	"postern/intake"
 	"postern/internal/account"
@@ -9,11 +10,16 @@ import (
 	"postern/ui/console/review"
 )
 
+// secretPages are the forms that answer with a secret, which a second click or a reload must show again.
+var secretPages = []string{"/account/two-step", "/account/recovery-codes", "/users/invite", "/assistant"}
+
 func (s *server) mountConsole(context.Context) error {
 	s.accounts = account.New(s.db, s.now)
 	s.console = console.New(s.app, console.Options{
 		Base: s.settings.Base, Sites: s.settings.Sites, Sessions: s.accounts, Log: s.log, Now: s.now,
+		Forms: console.NewForms(s.db, s.now, secretPages...),
 	})
+	s.every(10*time.Minute, "sweeping forms", s.console.SweepForms)
 	s.review = review.Mount(s.console, s.store, s.triage)
 	s.review.Advice = func(ctx context.Context) (string, error) {
 		if unlisted, err := intake.UnlistedProxy(ctx, s.db); err != nil || !unlisted {

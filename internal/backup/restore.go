@@ -24,7 +24,7 @@ var ErrHasData = errors.New("the store already has data")
 
 // housekeeping lists the tables that a server fills before anyone has used it.
 // A row in any other table is data.
-var housekeeping = []string{"secrets", "revisions", "notices", "counters", "changes", "invitations", "audit_head", "tool_pins", "server_settings"}
+var housekeeping = []string{"secrets", "revisions", "notices", "counters", "changes", "invitations", "audit_head", "tool_pins", "server_settings", "sent_forms"}
 
 // Options say how to restore.
 type Options struct {

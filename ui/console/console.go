@@ -72,6 +72,7 @@ type Options struct {
 	Sessions Sessions
 	Log      *slog.Logger
 	Now      func() time.Time
+	*Forms
 }
 
 // Console serves the sections added to it. Add them all before serving.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"html/template"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -62,8 +61,10 @@ func UserOf(c *fiber.Ctx) account.User { return visitOf(c).user }
 // SessionToken returns the token of the signed-in user's session, or "".
 func SessionToken(c *fiber.Ctx) string { return visitOf(c).session }
 
-// StartSession gives the browser its session token.
+// StartSession gives the browser its session token, in place of the request's.
 func (con *Console) StartSession(c *fiber.Ctx, token string) {
+	c.Locals(visitKey{}, visit{})
+	c.Request().Header.SetCookie(SessionCookie, token)
 	con.SetCookie(c, SessionCookie, token, sessionCookieLife)
 }
 
@@ -106,7 +107,7 @@ func (a Access) admits(user account.User) bool {
 	return a == Anyone || user.ID != "" && (a == Moderator || user.Admin())
 }
 
-// guard runs a route's handler only for those whom the route admits.
+// guard runs a route's handler only for those whom the route admits, and a form's only once.
 func (con *Console) guard(route Route) fiber.Handler {
 	changes := route.Method != fiber.MethodGet
 	return func(c *fiber.Ctx) error {
@@ -116,20 +117,33 @@ func (con *Console) guard(route Route) fiber.Handler {
 		if err := con.identify(c); err != nil {
 			return err
 		}
-		switch user := UserOf(c); {
-		case route.Access.admits(user):
-		case user.ID != "":
-			return ErrForbidden
-		case changes || Location(c) == "/":
-			return con.Redirect(c, "/sign-in")
-		default:
-			return con.Redirect(c, "/sign-in?next="+url.QueryEscape(Location(c)))
+		switch admitted := route.Access.admits(UserOf(c)); {
+		case admitted && !changes:
+			return route.Handle(c)
+		case admitted && genuine(c):
+			return con.once(c, route)
+		case !changes:
+			return con.refuse(c, route)
 		}
-		if changes && !genuine(c) {
-			return errStaleForm
+		first, repeated, err := con.firstAnswer(c, route)
+		if err != nil {
+			return err
 		}
-		return route.Handle(c)
+		if repeated {
+			return first.send(c)
+		}
+		return con.refuse(c, route)
 	}
+}
+
+func (con *Console) refuse(c *fiber.Ctx, route Route) error {
+	switch user := UserOf(c); {
+	case route.Access.admits(user):
+		return con.giveBack(c, errStaleForm)
+	case user.ID != "":
+		return ErrForbidden
+	}
+	return con.askToSignIn(c)
 }
 
 func (con *Console) identify(c *fiber.Ctx) error {
@@ -167,24 +181,34 @@ func formSecret(c *fiber.Ctx) string {
 	return c.Cookies(guestCookie)
 }
 
-// FormToken returns the value of TokenField for a session. Replicas agree on it
-// without sharing anything, and it does not give the session away.
+// FormToken returns a value of TokenField for a session. Replicas agree on it
+// without sharing anything, and it does not give the session away. It names no
+// page, so a form that a program sends with it acts every time.
 func FormToken(session string) string {
 	sum := sha256.Sum256([]byte("postern console form\x00" + session))
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
-// CSRF returns the hidden field that every POST form needs.
+// CSRF returns the hidden field that every POST form needs. Besides the FormToken it
+// holds a random page token: the same body with the same page token is a repeat, so a
+// script that stays on a page takes a new field from each answer.
 func (con *Console) CSRF(c *fiber.Ctx) template.HTML {
 	secret := formSecret(c)
 	if secret == "" {
 		secret = rand.Text()
 		con.SetCookie(c, guestCookie, secret, 0)
 	}
-	return template.HTML(`<input type="hidden" name="` + TokenField + `" value="` + FormToken(secret) + `">`)
+	return template.HTML(`<input type="hidden" name="` + TokenField + `" value="` + FormToken(secret) + "." + rand.Text() + `">`)
+}
+
+// tokenOf returns the two parts of the request's TokenField.
+func tokenOf(c *fiber.Ctx) (form, page string) {
+	form, page, _ = strings.Cut(string(c.Request().PostArgs().Peek(TokenField)), ".")
+	return form, page
 }
 
 func genuine(c *fiber.Ctx) bool {
 	secret := formSecret(c)
-	return secret != "" && subtle.ConstantTimeCompare(c.Request().PostArgs().Peek(TokenField), []byte(FormToken(secret))) == 1
+	token, _ := tokenOf(c)
+	return secret != "" && subtle.ConstantTimeCompare([]byte(token), []byte(FormToken(secret))) == 1
 }

@@ -94,18 +94,22 @@ type refusalKey struct{}
 func form(action, page fiber.Handler) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		err := action(c)
-		problem, refused := errors.AsType[*web.Problem](err)
-		if !refused {
-			return err
+		if problem, refused := errors.AsType[*web.Problem](err); refused {
+			return refuse(c, problem, page)
 		}
-		problem.Head(c)
-		reason := problem.Detail
-		if problem.RetryAfter > 0 {
-			reason = "Too many tries. Try again in " + console.Plural((problem.Seconds()+59)/60, "minute") + "."
-		}
-		c.Locals(refusalKey{}, []console.Notice{console.Failed(reason)})
-		return page(c)
+		return err
 	}
+}
+
+// refuse shows a page with the reason for a refusal.
+func refuse(c *fiber.Ctx, problem *web.Problem, page fiber.Handler) error {
+	problem.Head(c)
+	reason := problem.Detail
+	if problem.RetryAfter > 0 {
+		reason = "Too many tries. Try again in " + console.Plural((problem.Seconds()+59)/60, "minute") + "."
+	}
+	c.Locals(refusalKey{}, []console.Notice{console.Failed(reason)})
+	return page(c)
 }
 
 func (s *section) render(c *fiber.Ctx, name, title string, data any) error {

@@ -2,6 +2,8 @@ package people
 
 import (
 	"errors"
+	"html/template"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -38,10 +40,19 @@ func (s *section) signInPage(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
+	held, err := console.Held(c)
+	if err != nil {
+		return err
+	}
+	var name string
+	if c.Request().PostArgs().Has("password") { // in another form, "name" is not who signs in
+		name = posted(c, "name")
+	}
 	return s.render(c, "sign-in", "Sign in", struct {
 		Name, Next string
 		HasAdmin   bool
-	}{posted(c, "name"), next(c), hasAdmin})
+		Held       template.HTML
+	}{name, next(c), hasAdmin, held})
 }
 
 func (s *section) signIn(c *fiber.Ctx) error {
@@ -62,10 +73,16 @@ func (s *section) enter(c *fiber.Ctx, login account.Login, notices ...console.No
 		}
 	}
 	s.con.StartSession(c, login.Token)
+	if login.NeedsCode && console.Holds(c) { // a redirect would drop the draft
+		return s.codePage(c)
+	}
 	if login.NeedsCode {
 		return s.con.Redirect(c, "/sign-in/code?next="+url.QueryEscape(next(c)))
 	}
 	s.con.SetCookie(c, browserCookie, login.Browser, browserCookieLife)
+	if console.Holds(c) {
+		return s.con.OfferHeld(c, notices...)
+	}
 	return s.con.Redirect(c, next(c), notices...)
 }
 
@@ -73,13 +90,22 @@ func (s *section) codePage(c *fiber.Ctx) error {
 	if console.UserOf(c).ID != "" {
 		return s.con.Redirect(c, next(c))
 	}
-	return s.render(c, "code", "Enter your code", next(c))
+	held, err := console.Held(c)
+	if err != nil {
+		return err
+	}
+	return s.render(c, "code", "Enter your code", struct {
+		Next string
+		Held template.HTML
+	}{next(c), held})
 }
+
+var errCodeTooLate = web.Refuse(http.StatusUnauthorized, "signed_out", "That took too long. Start again with your password.")
 
 func (s *section) secondFactor(c *fiber.Ctx) error {
 	login, err := s.Accounts.SecondFactor(c.UserContext(), c.Cookies(console.SessionCookie), posted(c, "code"))
 	if errors.Is(err, account.ErrNoSession) {
-		return s.con.Redirect(c, "/sign-in?next="+url.QueryEscape(next(c)), console.Warning("That took too long. Start again with your password."))
+		return refuse(c, errCodeTooLate, s.signInPage)
 	}
 	if err != nil {
 		return err
