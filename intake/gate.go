@@ -86,10 +86,41 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 	return g, g.forgetProxy(ctx)
 }
 
-// accept takes one post. A sender whose quota is known to be spent reaches
-// neither the detectors nor the database.
-func (g *Gate) accept(s *site.Site, from sender, draft Draft) outcome {
-	p := g.identify(s, from, draft)
+// accept takes one post. What would repeat a withdrawn post is a new one. The store is asked
+// about that only for a repeat, so no other post pays for it, and no cache has to know.
+func (g *Gate) accept(ctx context.Context, s *site.Site, from sender, draft Draft) outcome {
+	for withdrawn := []moderation.Receipt(nil); ; {
+		p := g.identify(s, from, draft)
+		p.withdrawn = withdrawn
+		result := g.offer(p, s, draft)
+		if !result.repeat {
+			return result
+		}
+		gone, err := g.isWithdrawn(ctx, result.receipt)
+		if err != nil {
+			return outcome{refusal: web.ErrUnavailable}
+		}
+		if !gone {
+			return result
+		}
+		withdrawn = append(withdrawn, result.receipt)
+	}
+}
+
+// isWithdrawn is false for a post that staff erased, of which its sender learns nothing here.
+func (g *Gate) isWithdrawn(ctx context.Context, receipt moderation.Receipt) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, commitWait)
+	defer cancel()
+	stub, err := g.Store.Receipt(ctx, receipt, 0)
+	if errors.Is(err, moderation.ErrNotFound) {
+		return false, nil
+	}
+	return stub.Status == moderation.Withdrawn, err
+}
+
+// offer puts a post to the quota, the rules and the store. A sender whose quota is
+// known to be spent reaches neither the detectors nor the database.
+func (g *Gate) offer(p *post, s *site.Site, draft Draft) outcome {
 	if result, answered := answerFromQuota(p, db.At(g.Now()), g.knownFull); answered {
 		return result
 	}

@@ -48,7 +48,7 @@ func (g *Gate) submit(c *fiber.Ctx) error {
 	}
 	result := outcome{refusal: flooding}
 	if flooding == nil {
-		result = g.accept(s, from, draft)
+		result = g.accept(c.UserContext(), s, from, draft)
 	}
 	if result.refusal != nil && !from.trial {
 		g.Store.CountRefusal(s.Name, result.refusal.Code)

@@ -43,13 +43,13 @@ func (s slots) wait(limit int, now db.Time) time.Duration {
 	return max(0, time.Duration(s[len(s)-limit].at+quotaWindow-now)*time.Microsecond)
 }
 
-// repeat finds the receipt of the same post, if it came within two minutes.
-func (s slots) repeat(digest int64, now db.Time) (moderation.Receipt, bool) {
+// repeat finds the receipt of the same post, if it came within two minutes and is not known to be withdrawn.
+func (s slots) repeat(p *post, now db.Time) (moderation.Receipt, bool) {
 	for _, earlier := range slices.Backward(s) {
 		if earlier.at <= now-repeatWindow {
 			break
 		}
-		if earlier.digest == digest {
+		if earlier.digest == p.digest && !slices.Contains(p.withdrawn, earlier.receipt) {
 			return earlier.receipt, true
 		}
 	}
@@ -62,8 +62,8 @@ func answerFromQuota(p *post, now db.Time, slotsOf func(key int64) slots) (outco
 	var wait time.Duration
 	for _, b := range p.buckets {
 		taken := slotsOf(b.key)
-		if receipt, ok := taken.repeat(p.digest, now); ok {
-			return outcome{receipt: receipt}, true
+		if receipt, ok := taken.repeat(p, now); ok {
+			return outcome{receipt: receipt, repeat: true}, true
 		}
 		wait = max(wait, taken.wait(b.limit, now))
 	}

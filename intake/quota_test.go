@@ -3,6 +3,7 @@ package intake
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
+	"postern/moderation"
 )
 
 // race sends 200 posts from one address at once, spread over the gates.
@@ -48,6 +50,32 @@ func TestQuotaIsExactUnderRaceAcrossProcessesAndRestarts(t *testing.T) {
 		restarted.Wait(10 * time.Minute)
 		if r := restarted.post("203.0.113.1", comment(-1)); r.header.Get("Retry-After") != "3000" {
 			t.Errorf("after a restart: %+v", r)
+		}
+	})
+}
+
+func TestAWithdrawnPostCanBeSentAgain(t *testing.T) {
+	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
+		replicas, from := []*fixture{start(t, store), start(t, store)}, stranger()
+		f, seen := replicas[0], map[string]bool{"": true}
+		for round := 1; round <= 3; round++ { // the third fills the quota, which is then answered from memory
+			replies := make([]reply, 6)
+			var clicks sync.WaitGroup
+			for i := range replies {
+				clicks.Go(func() { replies[i] = replicas[i%2].post(from, comment(0)) })
+			}
+			clicks.Wait()
+			receipt := replies[0].field("receipt")
+			if seen[receipt] || len(f.stored()) != round || slices.ContainsFunc(replies, func(r reply) bool { return r.field("receipt") != receipt }) {
+				t.Fatalf("round %d stored %d posts in all, and answered %v", round, len(f.stored()), replies)
+			}
+			seen[receipt] = true
+			f.OK(f.Withdraw(f.Ctx, moderation.Receipt(receipt)))
+		}
+		for _, replica := range replicas {
+			if r := replica.post(from, comment(0)); r.status != http.StatusTooManyRequests {
+				t.Errorf("a withdrawal gave back its slot, or a full quota repeats it: %+v", r)
+			}
 		}
 	})
 }

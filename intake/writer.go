@@ -28,6 +28,8 @@ type post struct {
 	page    reader.Text // canonical
 	buckets []bucket
 	digest  int64
+	// withdrawn are the earlier posts with that digest which their author took back.
+	withdrawn []moderation.Receipt
 	// broken is the rule that refused it. Such a post is stored only as evidence.
 	broken *web.Problem
 
@@ -38,6 +40,7 @@ type post struct {
 // outcome is a receipt or a refusal.
 type outcome struct {
 	receipt moderation.Receipt
+	repeat  bool // the receipt is an earlier post's
 	refusal *web.Problem
 }
 
