@@ -68,6 +68,15 @@ func width(r rune) int {
 	return 1
 }
 
+// bare returns the letters without the marks of where words start.
+func (l letters) bare() []byte {
+	bare := make([]byte, len(l))
+	for i, b := range l {
+		bare[i] = b & letterBits
+	}
+	return bare
+}
+
 // wordsIn counts the words that lie wholly in l[start:end].
 func (l letters) wordsIn(start, end int) int {
 	n := 0

@@ -74,11 +74,7 @@ func (l letters) trim(h hit) hit {
 }
 
 func (l letters) key() string {
-	bare := make([]byte, len(l))
-	for i, b := range l {
-		bare[i] = b & letterBits
-	}
-	sum := sha256.Sum256(bare)
+	sum := sha256.Sum256(l.bare())
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -51,22 +51,31 @@ type Finding struct {
 
 // Checker searches the reader text of every site.
 type Checker struct {
-	readers func(ctx context.Context, each func(record) error) error
-	count   func(ctx context.Context) (int64, error)
+	readers  func(ctx context.Context, each func(record) error) error
+	attempts func(ctx context.Context, each func(record) error) error // the readers who raised detect.Instruction
+	count    func(ctx context.Context) (int64, error)
 }
 
 // New returns a Checker of all that moderation and the broker have stored.
 func New(d *db.DB, store *moderation.Store) *Checker {
 	s := stored{d, store}
-	return &Checker{s.each, s.count}
+	return &Checker{s.each, s.eachAttempt, s.count}
 }
 
 // Passages returns the parts of text that repeat a reader and not the owner, in
-// order and merged. It reads every stored text, so call it outside a transaction.
+// order and merged. Unlike Scan, which a deploy waits for, it also finds the short
+// instructions of suspected attempts. It reads every stored text, so call it
+// outside a transaction.
 func (c *Checker) Passages(ctx context.Context, text string, owner Owner) ([]Span, error) {
 	findings, err := c.Scan(ctx, []string{text}, func(ctx context.Context, each func(string, time.Time) error) error {
 		return owner(ctx, func(text string, _ time.Time) error { return each(text, time.Time{}) })
 	}, nil)
+	if err != nil {
+		return nil, err
+	}
+	short, err := c.instructions(ctx, text, owner)
+	findings = append(findings, short...)
+	slices.SortFunc(findings, func(a, b Finding) int { return a.Start - b.Start })
 	var spans []Span
 	for _, f := range findings {
 		for f.Start > 0 && !utf8.RuneStart(text[f.Start]) {

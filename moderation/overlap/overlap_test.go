@@ -20,14 +20,15 @@ import (
 var noon = time.Date(2026, 5, 1, 12, 0, 0, 0, time.UTC)
 
 func checkerOf(field Field, texts ...string) *Checker {
-	return &Checker{readers: func(_ context.Context, each func(record) error) error {
+	readers := func(_ context.Context, each func(record) error) error {
 		for i, text := range texts {
 			if err := each(record{Source{fmt.Sprint(i), field, noon}, reader.New(text), true}); err != nil {
 				return err
 			}
 		}
 		return nil
-	}}
+	}
+	return &Checker{readers: readers, attempts: readers}
 }
 
 func ownerOf(since time.Time, texts ...string) Owner {

@@ -61,8 +61,8 @@ type stored struct {
 	store *moderation.Store
 }
 
-func (s stored) each(ctx context.Context, each func(record) error) error {
-	err := s.store.Walk(ctx, nil, moderation.Filter{}, 0, func(subs []moderation.Submission) error {
+func (s stored) eachSubmission(ctx context.Context, filter moderation.Filter, each func(record) error) error {
+	return s.store.Walk(ctx, nil, filter, 0, func(subs []moderation.Submission) error {
 		for i := range subs {
 			for _, r := range recordsOf(&subs[i]) {
 				if err := each(r); err != nil {
@@ -72,7 +72,14 @@ func (s stored) each(ctx context.Context, each func(record) error) error {
 		}
 		return nil
 	})
-	if err != nil {
+}
+
+func (s stored) eachAttempt(ctx context.Context, each func(record) error) error {
+	return s.eachSubmission(ctx, moderation.Filter{Signal: detect.Instruction}, each)
+}
+
+func (s stored) each(ctx context.Context, each func(record) error) error {
+	if err := s.eachSubmission(ctx, moderation.Filter{}, each); err != nil {
 		return err
 	}
 	return broker.EachText(ctx, s.db, func(grant, _ string, at time.Time, texts ...reader.Text) error {
