@@ -19,6 +19,7 @@ func (s *server) mountConsole(context.Context) error {
 		Base: s.settings.Base, Sites: s.settings.Sites, Sessions: s.accounts, Log: s.log, Now: s.now,
 		Forms: console.NewForms(s.db, s.now, secretPages...),
 	})
+	s.console.AllowLongForms()
 	s.every(10*time.Minute, "sweeping forms", s.console.SweepForms)
 	s.review = review.Mount(s.console, s.store, s.triage)
 	s.review.Advice = func(ctx context.Context) (string, error) {

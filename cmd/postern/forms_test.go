@@ -35,7 +35,7 @@ var everyForm = map[string]func(w formWalk){
 	"/join":     func(w formWalk) { w.visit(w.invite()).fill("/join", "name", rand.Text(), "password", staffPassword) },
 	"/setup": func(w formWalk) { // the first admin's link is an invitation like any other
 		token := w.visit(w.invite()).sees(`name="token" value="\w+`)[len(`name="token" value="`):]
-		w.formUser.request(http.MethodPost, console.Root+"/setup", w.token()+"&token="+token+"&name="+rand.Text()+"&password=12345678")
+		w.request(http.MethodPost, console.Root+"/setup", w.token()+"&token="+token+"&name="+rand.Text()+"&password=12345678")
 	},
 
 	"/account/display-name":   func(w formWalk) { w.visit("/account").fill("/account/display-name", "display_name", "Ada") },

@@ -27,6 +27,9 @@ type editView struct {
 	Theirs   *catalog.Entry // what someone else saved meanwhile
 }
 
+// Limit is the most bytes that the form's fields may take, with room for those of a sign-in.
+func (editView) Limit() int { return console.MaxForm - 8<<10 }
+
 // open shows a form. The address names an entry only by id, so that no link can
 // put a stranger's words into it.
 func (e *editor) open(c *fiber.Ctx, f form) error {
