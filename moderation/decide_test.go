@@ -190,7 +190,6 @@ func TestNothingCrossesSites(t *testing.T) {
 			second(f.Decide(f.Ctx, shop, Approved, sub.Seen())),
 			second(f.Reply(f.Ctx, shop, sub.Seen(), reader.New("hi"))),
 			second(f.Erase(f.Ctx, shop, sub.ID)),
-			second(f.EraseSenders(f.Ctx, shop, false, sub.ID)),
 			second(f.FindThread(f.Ctx, shop.Sites, sub.Thread)),
 			second(f.Move(f.Ctx, shop, "default", sub.Page(), reader.New("/q"), 0)),
 			f.SetLocked(f.Ctx, shop, "default", sub.Page(), true),
@@ -201,7 +200,7 @@ func TestNothingCrossesSites(t *testing.T) {
 		}
 		blocks, _ := f.Blocks(f.Ctx, shop.Sites, "", 0)
 		threads, _ := f.Threads(f.Ctx, shop.Sites, reader.Text{}, 0, 0)
-		copies, _ := f.WithHash(f.Ctx, shop.Sites, sub.SHA256)
+		copies, _ := f.KeysWithHash(f.Ctx, shop.Sites, sub.SHA256)
 		Equal(t, "blocks, threads and copies", [3]int{len(blocks), len(threads), len(copies)}, [3]int{0, 0, 1})
 
 		items, err := f.Items(f.Ctx, shop.Sites, []Key{sub.Key, f.KeyOfID(own)})
@@ -214,7 +213,7 @@ func TestNothingCrossesSites(t *testing.T) {
 		_, err = f.DecideAll(f.Ctx, shop, Rejected, Selection{Lists: everything})
 		f.OK(err)
 		Equal(t, "tally", f.Count(), Tally{Ordinary: 1, Approved: 1, Rejected: 1})
-		erased, err := f.EraseSenders(f.Ctx, shop, false, own)
+		erased, err := f.Erase(f.Ctx, shop, own, sub.ID)
 		f.OK(err)
 		Equal(t, "erased", erased, 1)
 	})

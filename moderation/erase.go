@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"postern/internal/db"
@@ -12,77 +13,75 @@ import (
 // rowsPerErasure is few enough for a post not to feel the wait.
 const rowsPerErasure = 50
 
-var (
-	// ErrShared is the error for erasing, unasked, the posts of everyone behind one address.
-	ErrShared = errors.New("it came from an address that many people may share")
-	// ErrTraces is the error of an erasure that deleted all its rows, and could not do the rest.
-	ErrTraces = errors.New("the posts are erased, but traces of them may be left until the next sweep, which the server makes every hour")
-)
+// ErrTraces is the error of an erasure that deleted all its rows, and could not do the rest.
+var ErrTraces = errors.New("traces of the erased posts may be left in the store's files until the next sweep, which the server makes every hour")
 
-// Erase deletes submissions in any state from every table, index and cache, and
-// returns how many there were. Their audit rows stay, and replies keep their place.
+// Erased is what an erasure did.
+type Erased struct {
+	IDs     []ID // deleted, also if the erasure then failed
+	Changed []ID // left alone, because they arrived or changed after its mark
+}
+
+// Erase is EraseAsOf for submissions as they are now. It returns how many there were, or ErrNotFound if none.
 func (s *Store) Erase(ctx context.Context, actor Actor, ids ...ID) (int, error) {
-	return s.erase(ctx, actor, s.names.keys(ids))
-}
-
-// EraseSenders erases submissions and all others with their fingerprints on the actor's sites,
-// and their blocks. Posts whose fingerprint has expired cannot be told apart. Unless evenShared
-// is set, one that came from a shared address gives ErrShared, and nothing is erased.
-func (s *Store) EraseSenders(ctx context.Context, actor Actor, evenShared bool, ids ...ID) (int, error) {
-	named, err := s.Load(ctx, actor.Sites, s.names.keys(ids))
-	if err != nil {
-		return 0, err
-	}
-	fingerprints := []int64{}
-	for _, sub := range named {
-		if sub.Fingerprint == 0 {
-			continue
-		}
-		if sub.Shared && !evenShared {
-			return 0, fmt.Errorf("%s: %w", sub.ID, ErrShared)
-		}
-		fingerprints = append(fingerprints, int64(sub.Fingerprint))
-	}
-	var keys []Key
-	w := actor.Sites.limit(db.Where(`fingerprint <> 0 AND fingerprint = ANY(?)`, fingerprints))
-	err = s.change(ctx, actor, func(c *change) error {
-		if err := c.Select(ctx, &keys, `SELECT seq FROM `+s.using("by_sender")+w.SQL, w.Args...); err != nil {
-			return err
-		}
-		return c.exec(ctx, `DELETE FROM blocks`+w.SQL, w.Args...)
-	})
-	if err != nil {
-		return 0, err
-	}
-	// The named posts go last, so that an interrupted erasure can be asked for again.
-	last := keysOf(named)
-	keys = slices.DeleteFunc(keys, func(key Key) bool { _, found := slices.BinarySearch(last, key); return found })
-	return s.erase(ctx, actor, append(keys, last...))
-}
-
-func (s *Store) erase(ctx context.Context, actor Actor, keys []Key) (int, error) {
-	var erased []Key
-	for part := range slices.Chunk(keys, rowsPerErasure) {
-		var subs []Submission
-		err := s.changeAndRest(ctx, actor, func(c *change) (err error) {
-			if subs, err = c.load(ctx, part); err != nil {
-				return err
-			}
-			for i := range subs {
-				c.record("erase", &subs[i], "")
-			}
-			c.erasure = true
-			return c.remove(ctx, subs)
-		})
-		if err != nil {
-			return len(erased), err
-		}
-		erased = append(erased, keysOf(subs)...)
-	}
-	if len(erased) == 0 {
+	erased, err := s.EraseAsOf(ctx, actor, math.MaxInt64, ids)
+	if err == nil && len(erased.IDs) == 0 {
 		return 0, ErrNotFound
 	}
-	return len(erased), s.finishErasure(ctx, erased)
+	return len(erased.IDs), err
+}
+
+// EraseAsOf deletes submissions in any state from every table, index and cache, unless they
+// arrived or changed after the mark. It goes through them in the order given, some dozens to a
+// transaction. Their audit rows stay, and replies keep their place.
+func (s *Store) EraseAsOf(ctx context.Context, actor Actor, mark Mark, ids []ID) (Erased, error) {
+	var erased Erased
+	for part := range slices.Chunk(s.names.keys(ids), rowsPerErasure) {
+		next := erased
+		if err := s.changeAndRest(ctx, actor, func(c *change) error { return c.erase(ctx, mark, part, &next) }); err != nil {
+			return erased, err
+		}
+		erased = next
+	}
+	if len(erased.IDs) == 0 {
+		return erased, nil
+	}
+	return erased, s.finishErasure(ctx, s.names.keys(erased.IDs))
+}
+
+// ChangedAfter reports whether the submission arrived, or was decided or moved, after a mark.
+func (s Submission) ChangedAfter(mark Mark) bool { return s.revision > mark }
+
+func (c *change) erase(ctx context.Context, mark Mark, keys []Key, erased *Erased) error {
+	subs, err := c.load(ctx, keys)
+	if err != nil {
+		return err
+	}
+	var unchanged []Submission
+	for _, sub := range subs {
+		if sub.ChangedAfter(mark) {
+			erased.Changed = append(erased.Changed, sub.ID)
+			continue
+		}
+		c.record("erase", &sub, "")
+		unchanged, erased.IDs = append(unchanged, sub), append(erased.IDs, sub.ID)
+	}
+	c.erasure = len(unchanged) > 0
+	return c.remove(ctx, unchanged)
+}
+
+// PublishedReplies returns the keys of the published comments that answer any of these, oldest first.
+func (s *Store) PublishedReplies(ctx context.Context, parents []Key) ([]Key, error) {
+	var keys []Key
+	err := s.db.Select(ctx, &keys, `SELECT seq FROM `+s.using("published")+` WHERE state = 'approved' AND parent = ANY($1)
+		AND (thread, root) IN (SELECT thread, root FROM submissions WHERE seq = ANY($1)) ORDER BY seq`, parents)
+	return keys, err
+}
+
+// BlocksOf returns the blocks in force on a sender, one for each site.
+func (s *Store) BlocksOf(ctx context.Context, sender Fingerprint) ([]Block, error) {
+	return s.readBlocks(ctx, s.db, `SELECT `+blockColumns+` FROM blocks WHERE fingerprint = $1 AND expires_at > $2 ORDER BY site`,
+		sender, db.At(s.options.Now()))
 }
 
 // finishErasure removes what is left of deleted rows outside their tables.

@@ -34,15 +34,18 @@ func TestErasureLeavesNoTrace(t *testing.T) {
 		f.OK(f.Try(marker, marked, RefusedAttempt))
 		f.Give(Flagged, ids[2])
 		f.Post(marker, marked)
+		ids = nil
+		for _, item := range f.Listed(Filter{Sender: 7}) {
+			ids = append(ids, item.ID)
+		}
 		if f.Traces(store, marker) == 0 {
 			t.Fatal("the marker was never stored")
 		}
 
-		erased, err := f.EraseSenders(f.Ctx, Ana, false, ids[0])
+		erased, err := f.Erase(f.Ctx, Ana, ids...)
 		f.OK(err)
 		Equal(t, "erased and forgotten", [2]int{erased, len(forgotten)}, [2]int{5, 5})
 		Equal(t, "traces", f.Traces(store, marker), 0)
-		Equal(t, "blocks", f.Number(`SELECT count(*) FROM blocks`), 0)
 		Equal(t, "others", f.Count(), Tally{Ordinary: len(bystanders)})
 		f.CheckCounts()
 	})
@@ -105,19 +108,6 @@ func TestAnyFieldIsStoredWrappedExpiredAndErased(t *testing.T) {
 		_, err = f.Erase(f.Ctx, Ana, id)
 		f.OK(err)
 		Equal(t, "stored once erased", stored(), [2]bool{false, false})
-	})
-}
-
-func TestASharedAddressIsErasedOnlyOnPurpose(t *testing.T) {
-	Each(t, func(t *testing.T, f *Fixture) {
-		own, pupil := f.Post("own", From(1)), f.Post("one pupil", From(2), Shared)
-		f.Post("another pupil", From(2), Shared)
-		_, err := f.EraseSenders(f.Ctx, Ana, false, own, pupil)
-		f.Fails(err, ErrShared)
-		Equal(t, "left", f.Count().Ordinary, 3)
-		erased, err := f.EraseSenders(f.Ctx, Ana, true, pupil)
-		f.OK(err)
-		Equal(t, "erased", erased, 2)
 	})
 }
 

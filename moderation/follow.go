@@ -88,6 +88,6 @@ func (s *Store) Changes(ctx context.Context, after Mark, size int) ([]Change, er
 // errEnough ends the reading of rows early.
 var errEnough = errors.New("no more rows are needed")
 
-// AfterErasure sets what Erase, EraseSenders and Sweep call with the keys of the rows that they
+// AfterErasure sets what an erasure and a sweep call with the keys of the rows that they
 // have deleted, before they return. Call it before the store is used.
 func (s *Store) AfterErasure(forget func(context.Context, []Key) error) { s.afterErasure = forget }

@@ -2,7 +2,6 @@ package moderation
 
 import (
 	"context"
-	"encoding/hex"
 	"slices"
 	"strings"
 	"unicode"
@@ -181,18 +180,4 @@ func (s *Store) Walk(ctx context.Context, sites Sites, f Filter, after Key, each
 		}
 		r = r.Past(keys[len(keys)-1])
 	}
-}
-
-// WithHash returns the submissions whose cleaned text has that hex SHA-256. It reads
-// the whole table, since an index of hashes would slow every post.
-func (s *Store) WithHash(ctx context.Context, sites Sites, sha256 string) ([]Submission, error) {
-	sum, err := hex.DecodeString(sha256)
-	if err != nil {
-		return nil, ErrNotFound
-	}
-	var keys []Key
-	if err := s.db.Select(ctx, &keys, `SELECT seq FROM submissions WHERE sha256 = $1`, sum); err != nil {
-		return nil, err
-	}
-	return s.Load(ctx, sites, keys)
 }

@@ -24,6 +24,8 @@ const (
 	keptHistory = 400 * 24 * time.Hour
 )
 
+const dropOriginal = `original = NULL`
+
 // Swept counts what a sweep erased.
 type Swept struct{ Fingerprints, Rejected, Originals, Refused int }
 
@@ -45,7 +47,7 @@ func (s *Store) expiries(now time.Time, swept *Swept) []expiry {
 		{"rejected", keep.Rejected, `state = 'rejected' AND decided_at < ?` + noAttempt, "", &swept.Rejected},
 		{"refused", keep.Refused, `state = 'refused' AND created_at < ?`, "", &swept.Refused},
 		{"originals", keep.Originals, `state IN ('approved', 'rejected') AND origin = 'form' AND decided_at < ? AND original IS NOT NULL` + noAttempt,
-			`original = NULL`, &swept.Originals},
+			dropOriginal, &swept.Originals},
 		{"fingerprints", keep.Fingerprints, `fingerprint <> 0 AND created_at < ?` + unblocked, `fingerprint = 0`, &swept.Fingerprints},
 	}, func(rule expiry) bool { return rule.after == 0 })
 }
@@ -137,6 +139,11 @@ func (s *Store) expire(ctx context.Context, rules []expiry, now time.Time, keys 
 }
 
 func (c *change) expire(ctx context.Context, rule expiry, due db.Conditions) (int, error) {
+	if rule.clear == dropOriginal {
+		if err := c.keepSentHashes(ctx, due); err != nil {
+			return 0, err
+		}
+	}
 	if rule.clear != "" {
 		cleared, err := c.Exec(ctx, `UPDATE `+c.store.using("")+` SET `+rule.clear+due.SQL, due.Args...)
 		return int(cleared), err

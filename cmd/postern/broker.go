@@ -7,6 +7,7 @@ import (
 	"postern/moderation/broker"
 	"postern/moderation/broker/agent"
 	"postern/ui/console/assistant"
+	"postern/ui/console/review"
 )
 
 func (in *installation) broker() *broker.Broker {
@@ -21,7 +22,7 @@ func (s *server) mountBroker(context.Context) error {
 	b := s.broker()
 	s.app.All(agent.Path, agent.Handler(b, s.settings.Base, buildVersion(), s.log))
 	s.review.Assistant = b
-	s.review.MountErasure()
+	s.review.MountErasure(s.eraser(review.ErasedAtOnce), s.accounts)
 	assistant.Mount(s.console, b, s.accounts)
 	for _, u := range s.settings.Tables.Upstream {
 		if u.LacksToken() {

@@ -221,12 +221,13 @@ func TestAssistantPages(t *testing.T) {
 		t.Error("a moderator's approval published nothing")
 	}
 
-	w.admin.post("/assistant/purge", url.Values{"hash": {hash}})
+	preview := w.admin.see("/assistant/trace?hash=" + hash).link("Purge…")
+	preview = preview.press("Purge", preview.ticks()...)
 	if w.agentStatus(token) != http.StatusOK {
 		t.Error("purged without the password")
 	}
-	page := w.admin.follow(w.admin.post("/assistant/purge", url.Values{"hash": {hash}, "password": {staffPassword}})).body
-	wantAll(t, page, "2 submissions erased and 1 grant revoked", "read_submission", "void")
+	page := preview.press("Purge", append(preview.ticks(), "password", staffPassword)...).text()
+	wantAll(t, page, "Erased 2 posts. Revoked 1 grant.", "read_submission", "void")
 	if w.agentStatus(token) != http.StatusUnauthorized || len(w.queue("all")) != 0 || strings.Contains(page, "next talk") {
 		t.Error("the purge left something")
 	}

@@ -7,32 +7,34 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
-	"postern/internal/audit"
 	"postern/moderation/broker"
+	"postern/moderation/erasure"
 )
 
-var errUntraced = errors.New("no submission holds content with that hash, and no grant has read any")
-
 type traceCommand struct {
-	Hash string `arg:"" help:"An envelope's content_sha256, or the sha256 of queue list."`
+	Name string `arg:"" name:"id-or-hash" help:"A submission's id, or an envelope's content_id or content_sha256."`
 	jsonOutput
 }
 
 func (c traceCommand) Run(ctx context.Context, in *installation, std *stdio) error {
-	trace, err := in.broker().Trace(ctx, c.Hash)
+	trace, err := in.broker().Trace(ctx, c.Name)
 	if err != nil {
-		return err
-	}
-	if trace.Empty() {
-		return errUntraced
+		return withChoices(err)
 	}
 	out := tracePrinter{out: std.out, json: c.JSON, now: in.now()}
-	for _, s := range trace.Submissions {
-		out.line(map[string]any{"type": "submission", "id": s.ID, "site": s.Site, "state": s.State},
-			fmt.Sprintf("submission %s on %s, %s", s.ID, s.Site, s.State))
+	for part := range slices.Chunk(trace.Copies, 1000) {
+		copies, err := in.store.Load(ctx, nil, part)
+		if err != nil {
+			return err
+		}
+		for _, s := range copies {
+			out.line(map[string]any{"type": "submission", "id": s.ID, "site": s.Site, "state": s.State},
+				fmt.Sprintf("submission %s on %s, %s", s.ID, s.Site, s.State))
+		}
 	}
 	for _, history := range trace.Readers {
 		out.history(history)
@@ -41,20 +43,43 @@ func (c traceCommand) Run(ctx context.Context, in *installation, std *stdio) err
 }
 
 type purgeCommand struct {
-	Hash string `arg:"" help:"An envelope's content_sha256, or the sha256 of queue list."`
-	jsonOutput
+	Name       string `arg:"" name:"id-or-hash" help:"A submission's id, or an envelope's content_id or content_sha256."`
+	NearCopies bool   `env:"-" help:"Also erase all the near-copies that the list offers."`
+	Replies    bool   `env:"-" help:"Also erase all the replies that the assistant wrote after reading it."`
+	confirmation
 }
 
 func (c purgeCommand) Run(ctx context.Context, in *installation, std *stdio) error {
-	purged, err := in.broker().Purge(ctx, audit.Shell, c.Hash)
+	eraser := in.eraser(listedByCommands)
+	preview, err := eraser.Purge(ctx, c.Name)
 	if err != nil {
+		return withChoices(err)
+	}
+	for i := range preview.Posts {
+		post := &preview.Posts[i]
+		post.Ticked = post.Ticked || c.NearCopies && post.Reason == erasure.NearCopy || c.Replies && post.Reason == erasure.AfterReading
+	}
+	return c.run(ctx, eraser, std, preview, "submissions")
+}
+
+// withChoices adds to the error for an ambiguous hash the ids that it may stand for.
+func withChoices(err error) error {
+	ambiguous, ok := errors.AsType[*broker.AmbiguousError](err)
+	if !ok {
 		return err
 	}
-	if purged == (broker.Purged{}) {
-		return errUntraced
+	var lines strings.Builder
+	for _, choice := range ambiguous.Choices {
+		what := either(choice.Tool == "", "erased", "a tool's result")
+		if post := choice.Post; post != nil {
+			what = fmt.Sprintf("on %s, %s, copies: %d%s", post.Site, post.State, len(choice.Copies), either(post.Signals.Attempt(), ", a suspected attempt", ""))
+		}
+		fmt.Fprintf(&lines, "\n  %s  %s%s", choice.ID, what, either(choice.WasRead(), ", read under a grant", ""))
 	}
-	return c.confirm(std, nil, object{"submissions": purged.Submissions, "grants": purged.Grants},
-		"Submissions erased: %d. Grants revoked, with their texts erased: %d.", purged.Submissions, purged.Grants)
+	if ambiguous.More > 0 {
+		fmt.Fprintf(&lines, "\n  and %d more, which postern queue list --state all prints with this hash", ambiguous.More)
+	}
+	return fmt.Errorf("%w; give the id of one instead:%s", err, lines.String())
 }
 
 // tracePrinter writes ids, hashes and decisions, and no reader text.

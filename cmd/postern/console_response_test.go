@@ -1,7 +1,6 @@
 package main
 
 import (
-	"net/http"
 	"strings"
 	"testing"
 
@@ -107,23 +106,6 @@ func TestThreadsAreLockedMovedAndMerged(t *testing.T) {
 		if body := g.get("/thread?page=/old").body; !strings.Contains(body, "old page") || !strings.Contains(body, "elsewhere") {
 			t.Error("the first address does not lead to the merged thread")
 		}
-	})
-}
-
-func TestAdminErasesAPostOrASender(t *testing.T) {
-	t.Parallel()
-	eachGateway(t, func(t *testing.T, g *gateway) {
-		from, posts := stranger(), unlikeComments(4)
-		for _, post := range posts[:3] {
-			post["from"] = from
-		}
-		g.arrive(posts...)
-		admin := g.signIn(account.Admin)
-		first := admin.see("/").link("Evidence")
-		wantStatus(t, "erasing without a choice", first.submit("Erase"), http.StatusBadRequest)
-		first.press("Erase", "what", "submission").says("Erased 1 post.").link("Evidence").press("Erase", "what", "sender").says("Erased 2 posts.").card("Comment 003")
-		wantStatus(t, "erasing twice", first.submit("Erase", "what", "submission"), http.StatusNotFound)
-		g.wantTally(moderation.Tally{Ordinary: 1})
 	})
 }
 

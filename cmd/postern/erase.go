@@ -3,39 +3,74 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	"postern/moderation"
+	"postern/moderation/erasure"
 )
 
 type eraseCommand struct {
 	IDs    []moderation.ID `arg:"" name:"id" help:"As queue list prints them."`
-	Sender bool            `env:"-" help:"Also erase every submission with the same fingerprint, and its blocks."`
-	Shared bool            `env:"-" help:"With --sender: go on even if the address is a proxy's or a private one, which many people may share."`
-	jsonOutput
+	DryRun bool            `env:"-" help:"Only list what erasing them would reach."`
+
+	Sender     bool `env:"-" help:"Also erase every submission with the same fingerprint, and lift its blocks. Needs --yes."`
+	SameName   bool `env:"-" help:"With --sender: keep the posts that are not signed as a named one is."`
+	KeepBlocks bool `env:"-" help:"With --sender: lift no block."`
+	Shared     bool `env:"-" help:"With --sender: go on even if the address is a proxy's or a private one, which many people may share."`
+	confirmation
 }
 
 func (c *eraseCommand) Run(ctx context.Context, in *installation, std *stdio) error {
-	subs, err := findSubmissions(ctx, in.store, c.IDs...)
+	eraser := in.eraser(listedByCommands)
+	preview, err := c.preview(ctx, eraser)
 	if err != nil {
 		return err
 	}
-	ids := make([]moderation.ID, len(subs))
+	if c.DryRun {
+		if err := c.tick(preview); err != nil {
+			return err
+		}
+		return c.print(std, preview)
+	}
+	if !c.Sender { // it reaches only the posts that it names
+		c.Yes, c.quiet = true, true
+	}
+	return c.run(ctx, eraser, std, preview, "erased")
+}
+
+func (c *eraseCommand) preview(ctx context.Context, eraser *erasure.Eraser) (*erasure.Preview, error) {
+	moment, err := eraser.Moment(ctx)
+	if err != nil {
+		return nil, err
+	}
+	subs, err := findSubmissions(ctx, eraser.Store, c.IDs...)
+	if err != nil {
+		return nil, err
+	}
+	named, ids := make([]moderation.Submission, len(subs)), make([]moderation.ID, len(subs))
 	for i, sub := range subs {
-		ids[i] = sub.ID
+		named[i], ids[i] = *sub, sub.ID
 	}
-	var erased int
-	if c.Sender {
-		erased, err = in.store.EraseSenders(ctx, operator(), c.Shared, ids...)
-	} else {
-		erased, err = in.store.Erase(ctx, operator(), ids...)
+	if !c.Sender {
+		return eraser.Posts(ctx, moment, ids)
 	}
-	if errors.Is(err, moderation.ErrShared) {
-		return fmt.Errorf("%w; add --shared to erase all their posts", err)
+	preview, err := eraser.Senders(ctx, named, "")
+	if err != nil {
+		return nil, err
 	}
-	return c.confirm(std, err, object{"erased": erased}, "Submissions erased: %d.", erased)
+	if preview.Shared && !c.Shared && !c.SameName {
+		return nil, errors.New("the sender's address is one that many people may share; add --same-name to list the posts under this name, or --shared to list everyone's")
+	}
+	for i := range preview.Posts {
+		if post := &preview.Posts[i]; post.Reason == erasure.SameSender {
+			post.Ticked = !c.SameName || erasure.SameName(post.Submission, named)
+		}
+	}
+	for i := range preview.Blocks {
+		preview.Blocks[i].Ticked = !c.KeepBlocks
+	}
+	return preview, nil
 }
 
 type sweepCommand struct{ jsonOutput }

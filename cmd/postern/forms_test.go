@@ -61,7 +61,11 @@ var everyForm = map[string]func(w formWalk){
 	},
 	"/pause":                 func(w formWalk) { w.visit("/").fill("/pause", "paused", "true"); w.place.cli("queue", "resume") },
 	"/submissions/:id/block": func(w formWalk) { w.evidence().fill(w.action("/block")) },
-	"/submissions/:id/erase": func(w formWalk) { w.evidence().fill(w.action("/erase"), "what", "submission") },
+	"/erase":                 nil,
+	"/erase/confirm": func(w formWalk) {
+		id := w.evidence().sees(`\b[a-z2-7]{26}\b`)
+		w.visit("/erase?purge="+id).confirm("/erase/confirm", "post", id)
+	},
 	"/blocks/lift": func(w formWalk) {
 		w.evidence().fill(w.action("/block")).fill("/blocks/lift", "sender", w.value("sender"))
 	},
@@ -81,11 +85,8 @@ var everyForm = map[string]func(w formWalk){
 	"/assistant/resume":            func(w formWalk) { w.visit("/assistant").fill("/assistant/stop").confirm("/assistant/resume") },
 	"/assistant/grants/:id/revoke": func(w formWalk) { w.place.grant("triage"); w.visit("/assistant").fill(w.action("/revoke")) },
 	"/assistant/tools":             func(w formWalk) { w.changedTool().confirm("/assistant/tools") },
-	"/assistant/purge": func(w formWalk) {
-		w.visit("/assistant/trace?hash=" + w.evidence().sees(`\b[0-9a-f]{64}\b`)).confirm("/assistant/purge")
-	},
-	"/proposals/:id/approve": func(w formWalk) { w.proposal().fill(w.action("/approve")) },
-	"/proposals/:id/reject":  func(w formWalk) { w.proposal().fill(w.action("/reject")) },
+	"/proposals/:id/approve":       func(w formWalk) { w.proposal().fill(w.action("/approve")) },
+	"/proposals/:id/reject":        func(w formWalk) { w.proposal().fill(w.action("/reject")) },
 }
 
 // TestEveryFormWorksOnce sends each form of the route table several times, one after

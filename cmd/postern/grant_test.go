@@ -34,7 +34,7 @@ func TestGrantCommandsTakeJSON(t *testing.T) {
 		{[]string{"grant", "revoke", created["id"].(string)}, "status", "revoked"},
 		{[]string{"grant", "stop"}, "stopped", true},
 		{[]string{"grant", "resume"}, "stopped", false},
-		{[]string{"purge", hash}, "submissions", 1.0},
+		{[]string{"purge", "--yes", hash}, "submissions", 1.0},
 	} {
 		if line := first(c.args...); line[c.field] != c.want {
 			t.Errorf("%v printed %v", c.args, line)

@@ -31,8 +31,8 @@ type commands struct {
 	Scan    scanCommand    `cmd:"" group:"Exports" help:"Search files for passages of stored submissions."`
 
 	Grant grantCommand `cmd:"" group:"Your assistant" help:"Let your own assistant read submissions."`
-	Trace traceCommand `cmd:"" group:"Your assistant" help:"Show which grants read a content hash, and what they did."`
-	Purge purgeCommand `cmd:"" group:"Your assistant" help:"Erase every copy of a content hash, and revoke the grants that read it."`
+	Trace traceCommand `cmd:"" group:"Your assistant" help:"Show which grants read a submission or a tool's result, and what they did."`
+	Purge purgeCommand `cmd:"" group:"Your assistant" help:"List and then erase the copies of a submission, and revoke the grants that read it."`
 
 	User    userCommand    `cmd:"" group:"Running it" help:"Manage admins and moderators."`
 	Doctor  doctorCommand  `cmd:"" group:"Running it" help:"Check the installation and say what to fix."`

@@ -157,7 +157,7 @@ func (j *journey) decideInConsole() {
 }
 
 func (j *journey) decideInShell() {
-	for _, action := range [][]string{{"queue", "approve"}, {"queue", "reject", "--json"}, {"queue", "flag"}, {"block", "add"}, {"erase", "--sender"}} {
+	for _, action := range [][]string{{"queue", "approve"}, {"queue", "reject", "--json"}, {"queue", "flag"}, {"block", "add"}, {"erase", "--dry-run", "--json"}, {"erase", "--sender", "--yes"}} {
 		j.command(append(action, string(j.plant(marker).ID))...)
 	}
 	j.command("queue", "requeue", j.queue("rejected")[0].ID)
@@ -201,7 +201,7 @@ func (j *journey) useAssistant() {
 	}
 	j.command("trace", s.SHA256)
 	j.command("trace", "--json", s.SHA256)
-	j.command("purge", s.SHA256)
+	j.command("purge", "--yes", s.SHA256)
 }
 
 // leaks makes the journey, and names the outputs that hold the marker.

@@ -84,7 +84,7 @@ func TestQueueDecidesBlocksAndErases(t *testing.T) {
 		g.cli("block", "lift", strings.Fields(g.cli("block", "list"))[0])
 		g.queueHolds("pending", c)
 
-		g.cli("erase", "--sender", b)
+		g.cli("erase", "--sender", "--yes", b)
 		g.queueHolds("all", a)
 
 		private := g.queuePost("10.0.0.1", fields{"text": "d", "page": "/"})

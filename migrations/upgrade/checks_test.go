@@ -62,6 +62,11 @@ func checkImportAddsNothing(in *installation, data *contents) {
 
 // checkAssistant uses a grant and a proposal, which a restore has to end.
 func checkAssistant(in *installation, data *contents, restored bool) {
+	for _, name := range []string{data.answered, in.objects("queue", "show", data.answered)[0].text("content_sha256")} {
+		if trace := in.cli("trace", name); !strings.Contains(trace, "proposal "+data.proposal) {
+			in.t.Errorf("what a grant of the release read cannot be traced: %s", trace)
+		}
+	}
 	proposal := in.open("/console/proposals/" + data.proposal)
 	if restored {
 		proposal.says("This cannot be approved")

@@ -24,15 +24,22 @@ const (
 	finishProposal = `UPDATE proposals SET state = $2, result = CASE WHEN length(arguments) > 0 THEN $3 ELSE result END WHERE id = $1`
 )
 
-// Approve carries out the stored bytes of a proposal, if digest is the one that
-// the person was shown. Of any number of calls, on any replicas, one succeeds.
-func (b *Broker) Approve(ctx context.Context, actor, id, digest string) (State, error) {
-	p, err := b.approvable(ctx, b.db, id, digest)
-	if err != nil {
+// Approve carries out the stored bytes of a proposal, if approval is the Proposal.Approval
+// of the page that the person was shown. Of any number of calls, on any replicas, one succeeds.
+func (b *Broker) Approve(ctx context.Context, actor, id, approval string) (State, error) {
+	p, err := b.Proposal(ctx, id)
+	switch {
+	case err != nil:
 		return "", err
+	case p.postClosed:
+		return "", ErrUnanswerable
+	case !p.Waiting():
+		return "", ErrDecided
+	case p.IsReply():
+		return Done, b.approveReply(ctx, actor, p, approval)
 	}
-	if p.IsReply() {
-		return Done, b.approveReply(ctx, actor, id, digest)
+	if p, err = b.approvable(ctx, b.db, id, approval); err != nil {
+		return "", err
 	}
 	return b.send(ctx, actor, p)
 }

@@ -159,8 +159,8 @@ func (p *plan) run(ctx context.Context, tx *db.Tx, grant Grant) (answer Answer, 
 const (
 	countCall  = `UPDATE grant_families SET labels = labels | $2, calls = calls + 1, denials = denials + $3 WHERE id = $1`
 	insertCall = `
-		INSERT INTO grant_calls (family, seq, grant_id, site, at, tool, outcome, denied, held, gained, submission, hash, made, wrote, content)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`
+		INSERT INTO grant_calls (family, seq, grant_id, site, at, tool, outcome, denied, held, gained, submission, hash, sent, made, wrote, content)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`
 )
 
 // record labels the family with what the call returns, and stores the call.
@@ -175,7 +175,7 @@ func (b *Broker) record(ctx context.Context, tx *db.Tx, grant Grant, c Call) err
 	}
 	if keep {
 		if _, err := tx.Exec(ctx, insertCall, grant.Family, grant.Calls+1, grant.ID, grant.Site, b.stamp(), c.Tool, c.Outcome, denied,
-			grant.Labels, c.Gained, c.Submission, c.Hash, c.Made, bytesOf(c.Wrote), bytesOf(c.Content)); err != nil {
+			grant.Labels, c.Gained, c.Submission, c.Hash, c.sent, c.Made, bytesOf(c.Wrote), bytesOf(c.Content)); err != nil {
 			return err
 		}
 	}

@@ -140,7 +140,7 @@ func (k *desk) mail(g Grant, body string) Proposal {
 }
 
 func (k *desk) approve(p Proposal) error {
-	_, err := k.Approve(k.ctx, "test", p.ID, p.Digest)
+	_, err := k.Approve(k.ctx, "test", p.ID, p.Approval())
 	return err
 }
 

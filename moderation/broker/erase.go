@@ -3,7 +3,7 @@ package broker
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -35,10 +35,6 @@ func wipe(ctx context.Context, tx *db.Tx, families []string, statements ...strin
 	return nil
 }
 
-const selectTouched = `
-	SELECT family FROM grant_calls WHERE submission <> '' AND submission = ANY($1)
-	UNION SELECT family FROM proposals WHERE reply <> '' AND reply = ANY($1)`
-
 // Forget is the store's hook for submissions that lose their text. Anything
 // written under a grant that touched one may quote it, so all of that is erased
 // and its waiting proposals are void. Derived grants lose their destinations.
@@ -50,7 +46,7 @@ func Forget(ctx context.Context, tx *db.Tx, erased []moderation.ID) error {
 	}
 	ids := stringsOf(erased)
 	var families []string
-	if err := tx.Select(ctx, &families, selectTouched, ids); err != nil || len(families) == 0 {
+	if err := tx.Select(ctx, &families, `SELECT DISTINCT family FROM (`+selectTouches+`) AS touches`, ids); err != nil || len(families) == 0 {
 		return err
 	}
 	if _, err := tx.Exec(ctx, `UPDATE grant_families SET hasten = TRUE WHERE id = ANY($1)`, families); err != nil {
@@ -62,33 +58,11 @@ func Forget(ctx context.Context, tx *db.Tx, erased []moderation.ID) error {
 	return wipe(ctx, tx, families, wipeWritten, wipeReach, wipeProposals)
 }
 
-// Purged counts what a purge removed.
-type Purged struct{ Submissions, Grants int }
-
-// Purge removes every copy of some content: the submissions that hold it, the
-// assistants' published replies to those, and all texts kept for the grants that
-// read it. It revokes those grants and drops their suggestions. Ids, hashes and
-// decisions stay, so the content can still be traced. It is safe to repeat.
-func (b *Broker) Purge(ctx context.Context, actor, hash string) (purged Purged, err error) {
-	t, err := b.Trace(ctx, hash)
-	if err != nil || t.Empty() {
-		return purged, err
-	}
-	// First the submissions, so that no grant can become a reader after the second step.
-	var traces error // which are no reason to leave the grants alone
-	if purged.Submissions, traces = b.erase(ctx, actor, t); traces != nil && !errors.Is(traces, moderation.ErrTraces) {
-		return purged, traces
-	}
-	err = b.write(ctx, func(tx *db.Tx) error {
-		var reads []firstRead
-		if err := tx.Select(ctx, &reads, selectReaders, t.Hash); err != nil {
-			return err
-		}
-		families := []string{}
-		for _, read := range reads {
-			families = append(families, read.Family)
-		}
-		purged.Grants = len(families)
+// Purge revokes the families of grants that read a subject, drops their suggestions, and erases
+// all texts kept for them. Ids, hashes and decisions stay, so the subject can still be traced.
+// It is safe to repeat. Erase the submissions first, so that no grant becomes a reader afterwards.
+func (b *Broker) Purge(ctx context.Context, actor string, subject Subject, families []string) error {
+	err := b.write(ctx, func(tx *db.Tx) error {
 		if _, err := revoke(ctx, tx, b.stamp(), `family = ANY($2)`, families); err != nil {
 			return err
 		}
@@ -98,32 +72,19 @@ func (b *Broker) Purge(ctx context.Context, actor, hash string) (purged Purged, 
 		if err := wipe(ctx, tx, families, wipeWritten, wipeReach, wipeContent, wipeProposals); err != nil {
 			return err
 		}
-		return audit.Append(ctx, tx, audit.Entry{At: b.now(), Actor: actor, Action: "purge", Hash: t.Hash})
+		entries := []audit.Entry{{At: b.now(), Actor: actor, Action: "purge", Subject: subject.ID, Hash: subject.Hash}}
+		for _, family := range families {
+			entries = append(entries, audit.Entry{At: b.now(), Actor: actor, Action: "grant.revoke", Subject: family, Detail: "by a purge"})
+		}
+		return audit.Append(ctx, tx, entries...)
 	})
 	if err != nil {
-		return purged, err
+		return err
 	}
-	return purged, errors.Join(traces, b.db.Shred(ctx))
-}
-
-// selectReplies also finds the replies to submissions that were erased earlier.
-const selectReplies = `
-	SELECT reply FROM proposals WHERE reply <> ''
-	AND (target = ANY($1) OR target IN (SELECT submission FROM grant_calls WHERE hash <> '' AND hash = $2))`
-
-func (b *Broker) erase(ctx context.Context, actor string, t Trace) (int, error) {
-	var ids, replies []moderation.ID
-	for _, s := range t.Submissions {
-		ids = append(ids, s.ID)
+	if err := b.db.Shred(ctx); err != nil {
+		return fmt.Errorf("%w: %w", moderation.ErrTraces, err)
 	}
-	if err := b.db.Select(ctx, &replies, selectReplies, stringsOf(ids), t.Hash); err != nil {
-		return 0, err
-	}
-	erased, err := b.store.Erase(ctx, moderation.Actor{Name: actor}, append(replies, ids...)...)
-	if errors.Is(err, moderation.ErrNotFound) {
-		return 0, nil
-	}
-	return erased, err
+	return nil
 }
 
 const selectDue = `SELECT id FROM grant_families WHERE NOT wiped AND (ends < $1 OR hasten AND ends < $2)`

@@ -108,7 +108,7 @@ func release(tool string, result upstream.Result, labels policy.Labels) *plan {
 	if p.record.Gained == policy.Untrusted {
 		p.record.Content = result.Text
 	}
-	p.body = toolEnvelope{ContentID: tool + "/" + hash[:16], Origin: "fronted_tool", Author: tool, Trust: "untrusted",
+	p.body = toolEnvelope{ContentID: resultID(tool, hash), Origin: "fronted_tool", Author: tool, Trust: "untrusted",
 		AllowedUse: []string{"quote", "summarize", "classify"}, ContentSHA256: hash, Text: result.Text.Reveal(),
 		Labels: p.record.Gained.Names(), Failed: result.Failed}
 	return p
@@ -120,7 +120,7 @@ func (b *Broker) planProposalRead(ctx context.Context, grant Grant, arguments js
 	if err := decode(arguments, &asked); err != nil {
 		return &plan{class: policy.Read, fault: err}
 	}
-	proposal, err := b.findProposal(ctx, b.db, asked.ID)
+	proposal, err := b.Proposal(ctx, asked.ID)
 	switch {
 	case errors.Is(err, ErrNoProposal) || err == nil && (proposal.Family != grant.Family || !grant.names(proposal.Tool)):
 		return &plan{}

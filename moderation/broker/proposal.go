@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"postern/internal/db"
 	"postern/internal/reader"
 	"postern/internal/web"
+	"postern/moderation"
 	"postern/moderation/broker/policy"
 )
 
@@ -36,7 +38,7 @@ const (
 	Unknown  State = "unknown" // sent, with no answer; it is never sent again
 	Rejected State = "rejected"
 	Expired  State = "expired"
-	Void     State = "void" // its grant was revoked or gained both labels, or its text was erased
+	Void     State = "void" // see Proposal.VoidBecause
 )
 
 // Recipient is a canonical destination.
@@ -62,13 +64,47 @@ type Proposal struct {
 	Stored           reader.Text   `db:"arguments"` // the JSON that approval executes
 	Labels           policy.Labels // that its result carries
 	Held             policy.Labels // by its grant now
-	Digest           string        // of the effect and its sources; approval must repeat it
+	Digest           string        // of the effect and its sources
 	Created, Expires db.Time
 	State            State
 	Decider          string
 	Decided          db.Time
 	Reply            string // the id of the published comment
 	Result           reader.Text
+	// Post is the submission that a reply answers, and Published the comment that the reply
+	// became, as they are now. Each is nil once it is gone.
+	Post, Published *moderation.Submission `db:"-"`
+
+	postClosed bool // all that voids it is its post's state
+}
+
+// Approval is what a page that shows the proposal sends to approve it. It is the digest, which
+// for a reply also covers the warnings beside it: the version of its post, and its grant's labels.
+func (p Proposal) Approval() string {
+	if p.Post == nil {
+		return p.Digest
+	}
+	return hashOf(fmt.Sprint(p.Digest, " ", p.Post.Version, " ", p.Confidential()))
+}
+
+// Erased reports whether its arguments, recipients and result have been erased.
+func (p Proposal) Erased() bool { return p.Stored.Empty() }
+
+// VoidBecause says why a void proposal cannot be approved, as the end of a sentence.
+func (p Proposal) VoidBecause() string {
+	switch {
+	case p.postClosed && p.Post == nil:
+		return "the post that it answers is gone"
+	case p.postClosed && p.Post.Withdrawn:
+		return "the post that it answers was withdrawn by its author"
+	case p.postClosed:
+		return "the post that it answers is " + string(p.Post.State) + ". If that decision is taken back before the proposal expires, it waits again"
+	case p.Erased():
+		return "its text was erased, together with something that its grant had read or once its retention had passed"
+	case policy.Decide(policy.Outward, p.Held).Denied():
+		return "its grant went on to read both untrusted and private data"
+	}
+	return "its grant was revoked"
 }
 
 // IsReply reports whether the proposal is a reply on a thread.
@@ -138,6 +174,7 @@ const selectProposals = `
 		p.created, p.expires, p.state, p.decider, p.decided, p.reply, p.result, f.labels AS held, f.trial, g.id <> f.id AS derived
 	FROM proposals p JOIN grant_families f ON f.id = p.family JOIN grants g ON g.id = p.grant_id `
 
+// findProposals reads the broker's own tables, so it can run inside a transaction. It sets no Post.
 func (b *Broker) findProposals(ctx context.Context, q db.Querier, clauses string, args ...any) ([]Proposal, error) {
 	var rows []struct {
 		Proposal
@@ -185,13 +222,36 @@ func (b *Broker) findProposal(ctx context.Context, q db.Querier, id string) (Pro
 	return found[0], nil
 }
 
+// currentProposals is findProposals with the replies' posts.
+func (b *Broker) currentProposals(ctx context.Context, clauses string, args ...any) ([]Proposal, error) {
+	proposals, err := b.findProposals(ctx, b.db, clauses, args...)
+	if err != nil {
+		return nil, err
+	}
+	return proposals, b.addPosts(ctx, proposals)
+}
+
 // Proposal returns one proposal.
 func (b *Broker) Proposal(ctx context.Context, id string) (Proposal, error) {
-	return b.findProposal(ctx, b.db, id)
+	p, err := b.findProposal(ctx, b.db, id)
+	if err != nil {
+		return p, err
+	}
+	one := []Proposal{p}
+	err = b.addPosts(ctx, one)
+	return one[0], err
 }
 
 // Proposals lists the newest proposals of some sites, those that wait first.
 func (b *Broker) Proposals(ctx context.Context, sites []string, limit int) ([]Proposal, error) {
-	return b.findProposals(ctx, b.db, `WHERE p.site = ANY($1) AND NOT f.trial
+	all, err := b.currentProposals(ctx, `WHERE p.site = ANY($1) AND NOT f.trial
 		ORDER BY (p.state = 'pending' AND p.expires > $2) DESC, p.created DESC LIMIT $3`, sites, b.stamp(), limit)
+	return append(waitingAmong(all), slices.DeleteFunc(all, Proposal.Waiting)...), err
+}
+
+// Waiting reports whether a person can still decide on it.
+func (p Proposal) Waiting() bool { return p.State == Pending }
+
+func waitingAmong(proposals []Proposal) []Proposal {
+	return slices.DeleteFunc(slices.Clone(proposals), func(p Proposal) bool { return !p.Waiting() })
 }

@@ -30,7 +30,7 @@ func TestApprovalWorksOnceUnderContention(t *testing.T) {
 			}
 		}
 		admins.Wait()
-		replies, err := k.store.WithHash(k.ctx, nil, hashOf("Hi."))
+		replies, err := k.store.KeysWithHash(k.ctx, nil, hashOf("Hi."))
 		if k.must(err); approved.Load() != 2 || len(k.office.Sent()) != 1 || len(replies) != 1 {
 			t.Errorf("%d approvals, %d mails, %d replies", approved.Load(), len(k.office.Sent()), len(replies))
 		}
@@ -109,26 +109,34 @@ func (k *desk) scribble(g Grant, id string) (invoiceHash string) {
 	return invoice["content_sha256"].(string)
 }
 
-func TestPurgeRemovesEveryCopy(t *testing.T) {
+// purge revokes the grants that read a subject.
+func (k *desk) purge(name string) {
+	k.t.Helper()
+	subject, err := k.Find(k.ctx, name)
+	k.must(err)
+	affected, err := k.Affected(k.ctx, subject, nil)
+	k.must(err)
+	var families []string
+	for _, a := range affected {
+		families = append(families, a.Grant.ID)
+	}
+	k.must(k.Purge(k.ctx, "test", subject, families))
+}
+
+func TestPurgeLeavesItsGrantsNoText(t *testing.T) {
 	eachDesk(t, func(t *testing.T, k *desk) {
 		id, bystander, g := k.receive("The payload."), k.issue(Request{}), k.issue(Request{})
-		k.receive("The payload.")
 		k.scribble(g, id)
-		k.must(k.approve(k.propose(g, policy.ProposeReply, object{"id": id, "text": "You said: The payload."})))
-		purged, err := k.Purge(k.ctx, "test", strings.ToUpper(hashOf("The payload.")))
-		if k.must(err); purged != (Purged{Submissions: 3, Grants: 1}) {
-			t.Errorf("purged %+v", purged)
-		}
+		k.purge(strings.ToUpper(hashOf("The payload.")))
 		k.expect(policy.DeniedEnded, g, "nothing", object{"a": "The payload."})
 		k.expect(policy.Allowed, bystander, policy.ListSubmissions, nil)
 		trace, err := k.Trace(k.ctx, hashOf("The payload."))
-		if k.must(err); k.texts() != "" || len(trace.Readers) != 1 || !trace.Source.Text.Empty() {
+		if k.must(err); k.texts() != "" || len(trace.Readers) != 1 {
 			t.Errorf("left: %q", k.texts())
 		}
 
 		other := k.receive("Innocent.")
-		_, err = k.Purge(k.ctx, "test", k.scribble(bystander, other))
-		k.must(err)
+		k.purge(resultID("office_read_invoice", k.scribble(bystander, other)))
 		suggested, err := k.Suggestions(k.ctx, []moderation.ID{moderation.ID(other)})
 		if k.must(err); k.texts() != "" || len(suggested) > 0 {
 			t.Errorf("left of the invoice: %q, %v", k.texts(), suggested)

@@ -72,7 +72,9 @@ func evidenceOf(s moderation.Submission) evidence {
 
 func (b *Broker) planRead(ctx context.Context, grant Grant, arguments json.RawMessage) *plan {
 	return b.planOnSubmission(ctx, grant, arguments, policy.Read, func(p *plan, s moderation.Submission, _ subject) {
-		p.spends, p.record.Hash, p.record.Gained = true, s.SHA256, policy.Untrusted
+		sent, err := b.store.SentHashes(ctx, s)
+		p.spends, p.fault = true, err
+		p.record.Hash, p.record.sent, p.record.Gained = s.SHA256, sent[s.ID], policy.Untrusted
 		p.body = s.Envelope()
 		if grant.Terms.Originals {
 			p.body = evidenceOf(s)

@@ -70,7 +70,6 @@ func Mount(con *console.Console, b *broker.Broker, passwords Passwords) {
 			route(fiber.MethodGet, "/assistant/tools", console.Admin, s.tools),
 			route(fiber.MethodPost, "/assistant/tools", console.Admin, s.accept),
 			route(fiber.MethodGet, "/assistant/trace", console.Admin, s.trace),
-			route(fiber.MethodPost, "/assistant/purge", console.Admin, s.purge),
 			route(fiber.MethodGet, "/proposals", console.Moderator, s.proposals),
 			route(fiber.MethodGet, "/proposals/:id", console.Moderator, s.proposal),
 			route(fiber.MethodPost, "/proposals/:id/approve", console.Moderator, s.approve),

@@ -39,16 +39,10 @@ func (s *section) proposal(c *fiber.Ctx) error {
 	}
 	view := struct {
 		broker.Proposal
-		Answered broker.Source
-		Sources  []broker.Source
+		Sources []broker.Source
 	}{Proposal: p}
 	if view.Sources, err = s.broker.Sources(c.UserContext(), p); err != nil {
 		return err
-	}
-	if p.IsReply() {
-		if view.Answered, err = s.broker.Answered(c.UserContext(), p); err != nil {
-			return err
-		}
 	}
 	return s.pages.Render(c, "proposal", "Proposal", view)
 }

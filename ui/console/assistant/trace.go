@@ -1,7 +1,7 @@
 package assistant
 
 import (
-	"fmt"
+	"errors"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -17,30 +17,30 @@ func (s *section) denials(c *fiber.Ctx) error {
 	return s.pages.Render(c, "denials", "Denials", calls)
 }
 
-func (s *section) trace(c *fiber.Ctx) error {
-	if c.Query("hash") == "" {
-		return s.pages.Render(c, "trace", "Trace", broker.Trace{})
-	}
-	trace, err := s.broker.Trace(c.UserContext(), c.Query("hash"))
-	if problem, ok := refusal(err); ok {
-		problem.Head(c)
-		return s.pages.Render(c, "trace", "Trace", broker.Trace{}, console.Failed(problem.Detail))
-	}
-	if err != nil {
-		return err
-	}
-	return s.pages.Render(c, "trace", "Trace", trace)
+// tracePage is the data of templates/trace.html.
+type tracePage struct {
+	broker.Trace
+	Asked     string
+	Ambiguous *broker.AmbiguousError
+	Nothing   string // why there is no trace
 }
 
-func (s *section) purge(c *fiber.Ctx) error {
-	trace, err := s.broker.Trace(c.UserContext(), c.FormValue("hash"))
-	if err != nil {
+func (s *section) trace(c *fiber.Ctx) error {
+	page := tracePage{Asked: c.Query("hash")}
+	if page.Asked == "" {
+		return s.pages.Render(c, "trace", "Trace", page)
+	}
+	var err error
+	page.Trace, err = s.broker.Trace(c.UserContext(), page.Asked)
+	page.Ambiguous, _ = errors.AsType[*broker.AmbiguousError](err)
+	switch {
+	case errors.Is(err, broker.ErrName):
+		broker.ErrName.Head(c)
+		return s.pages.Render(c, "trace", "Trace", tracePage{}, console.Failed(broker.ErrName.Detail))
+	case errors.Is(err, broker.ErrUntraced):
+		page.Nothing = broker.ErrUntraced.Detail
+	case err != nil && page.Ambiguous == nil:
 		return err
 	}
-	var purged broker.Purged
-	if err = s.confirm(c); err == nil {
-		purged, err = s.broker.Purge(c.UserContext(), actor(c), trace.Hash)
-	}
-	return s.conclude(c, err, "/assistant/trace?hash="+trace.Hash, console.Done(fmt.Sprintf("Purged: %s erased and %s revoked.",
-		console.Plural(purged.Submissions, "submission"), console.Plural(purged.Grants, "grant"))))
+	return s.pages.Render(c, "trace", "Trace", page)
 }

@@ -14,7 +14,7 @@ var actionWords = map[string]string{
 	"block":    "Blocked a sender",
 	"unblock":  "Lifted a block",
 	"erase":    "Erased a submission",
-	"purge":    "Purged every copy",
+	"purge":    "Purged content",
 	"expire":   "Erased data past its retention",
 	"import":   "Imported comments",
 	"pause":    "Paused intake",

@@ -36,7 +36,7 @@ func (r *Review) addAdvice(c *fiber.Ctx, cards []card) error {
 			k.Advice.Verdict = suggested[k.Item.ID]
 		}
 		if console.UserOf(c).Admin() {
-			k.Advice.Trace = r.con.Path("/assistant/trace?hash=" + k.Item.SHA256)
+			k.Advice.Trace = r.con.Path("/assistant/trace?hash=" + k.ID)
 		}
 	}
 	return err

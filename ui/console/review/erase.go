@@ -1,41 +1,221 @@
 package review
 
 import (
+	"context"
 	"errors"
+	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
+	"postern/internal/account"
 	"postern/internal/web"
 	"postern/moderation"
+	"postern/moderation/broker"
+	"postern/moderation/erasure"
 	"postern/ui/console"
 )
 
-// MountErasure adds the admins' way to erase.
-func (r *Review) MountErasure() {
+// ErasedAtOnce is the Limit for the console's eraser. A form with that many posts, and
+// half as many replies, fits into web.MaxBody.
+const ErasedAtOnce = 1000
+
+// Passwords checks a signed-in user's password again.
+type Passwords interface {
+	Confirm(ctx context.Context, user account.User, password string) error
+}
+
+// erasing serves the preview of an erasure, and carries it out.
+type erasing struct {
+	*Review
+	eraser    *erasure.Eraser
+	passwords Passwords
+}
+
+// MountErasure adds the admins' way to erase and to purge.
+func (r *Review) MountErasure(eraser *erasure.Eraser, passwords Passwords) {
+	e := erasing{r, eraser, passwords}
 	r.con.Add(console.Section{Routes: []console.Route{
-		{Method: fiber.MethodPost, Path: "/submissions/:id/erase", Access: console.Admin, Handle: explained(r.erase)},
+		{Method: fiber.MethodGet, Path: "/erase", Access: console.Admin, Handle: explained(e.previewNamed)},
+		{Method: fiber.MethodPost, Path: "/erase", Access: console.Admin, Handle: explained(e.previewSelection)},
+		{Method: fiber.MethodPost, Path: "/erase/confirm", Access: console.Admin, Handle: explained(e.confirm)},
 	}})
 }
 
-func (r *Review) erase(c *fiber.Ctx) (err error) {
-	id, erased := moderation.ID(c.Params("id")), 0
-	switch field(c, "what") {
-	case "submission":
-		erased, err = r.store.Erase(c.UserContext(), actorOf(c), id)
-	case "sender":
-		erased, err = r.store.EraseSenders(c.UserContext(), actorOf(c), field(c, "shared") == "true", id)
-	default:
-		err = web.ErrMalformed
+// eraseRequest is what an admin asked to erase. A link's query holds it, and then the preview's form.
+type eraseRequest struct {
+	Posts         []moderation.ID
+	Sender, After moderation.ID // any post of the sender's, and where this part of their list starts
+	Purge         string
+	Back          string
+}
+
+func readEraseRequest(args arguments) eraseRequest {
+	one := func(name string) string { return string(args.Peek(name)) }
+	return eraseRequest{
+		Posts: valuesOf[moderation.ID](args, "post"), Sender: moderation.ID(one("sender")), After: moderation.ID(one("after")),
+		Purge: one("purge"), Back: console.ReturnPath(one("back")),
 	}
-	if errors.Is(err, moderation.ErrShared) {
-		return r.con.Redirect(c, "/submissions/"+string(id), console.Warning("Nothing was erased: "+moderation.ErrShared.Error()+"."))
+}
+
+// arguments are a request's query, or its form.
+type arguments interface {
+	Peek(name string) []byte
+	PeekMulti(name string) [][]byte
+}
+
+func valuesOf[T ~string](args arguments, name string) (values []T) {
+	for _, value := range args.PeekMulti(name) {
+		values = append(values, T(value))
 	}
-	if errors.Is(err, moderation.ErrTraces) {
-		r.con.Log.Error("an erasure is unfinished", "error", err)
-		return r.con.Redirect(c, "/", console.Warning(capital(moderation.ErrTraces.Error())+"."))
+	return values
+}
+
+func (e erasing) preview(ctx context.Context, asked eraseRequest) (*erasure.Preview, error) {
+	switch {
+	case asked.Purge != "":
+		return e.eraser.Purge(ctx, asked.Purge)
+	case asked.Sender != "":
+		named, err := e.store.Get(ctx, nil, asked.Sender)
+		if err != nil {
+			return nil, err
+		}
+		return e.eraser.Senders(ctx, []moderation.Submission{named}, asked.After)
+	}
+	moment, err := e.eraser.Moment(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return e.eraser.Posts(ctx, moment, asked.Posts)
+}
+
+func (e erasing) previewNamed(c *fiber.Ctx) error {
+	asked := readEraseRequest(c.Request().URI().QueryArgs())
+	preview, err := e.preview(c.UserContext(), asked)
+	if _, ambiguous := errors.AsType[*broker.AmbiguousError](err); ambiguous {
+		return e.con.Redirect(c, "/assistant/trace?hash="+url.QueryEscape(asked.Purge))
 	}
 	if err != nil {
 		return err
 	}
-	return r.con.Redirect(c, "/", console.Done("Erased "+console.Plural(erased, "post")+"."))
+	if len(preview.Posts) == 0 && !preview.Purge() {
+		return web.ErrNotFound
+	}
+	return e.showPreview(c, asked, preview)
+}
+
+func (e erasing) previewSelection(c *fiber.Ctx) error {
+	moment, err := e.eraser.Moment(c.UserContext())
+	if err != nil {
+		return err
+	}
+	chosen, left, err := e.selected(c, ErasedAtOnce+1)
+	if err != nil {
+		return err
+	}
+	var notices []console.Notice
+	if n := len(left.Stale) + left.Skipped; n > 0 {
+		notices = append(notices, console.Warning("Left out: "+console.Plural(n, "selected post")+" that changed or went after the list was shown."))
+	}
+	if len(chosen) == 0 {
+		return e.back(c, append(notices, console.Warning("Nothing is selected, so nothing was erased."))...)
+	}
+	asked := eraseRequest{Back: console.ReturnPath(field(c, "back"))}
+	for _, sub := range chosen {
+		asked.Posts = append(asked.Posts, sub.ID)
+	}
+	preview, err := e.eraser.Posts(c.UserContext(), moment, asked.Posts)
+	if err != nil {
+		return err
+	}
+	return e.showPreview(c, asked, preview, notices...)
+}
+
+func readOrder(form arguments, asked eraseRequest) (erasure.Order, error) {
+	order := erasure.Order{Posts: asked.Posts, Purge: asked.Purge, KeptGrants: valuesOf[string](form, "keep")}
+	if order.Moment.UnmarshalText(form.Peek("moment")) != nil {
+		return order, web.ErrMalformed
+	}
+	for _, block := range valuesOf[string](form, "block") {
+		key, site, _ := strings.Cut(block, ".")
+		sender, err := parseSender(key)
+		if err != nil {
+			return order, web.ErrMalformed
+		}
+		order.Blocks = append(order.Blocks, moderation.Block{Site: site, Fingerprint: sender})
+	}
+	return order, nil
+}
+
+func (e erasing) confirm(c *fiber.Ctx) error {
+	asked := readEraseRequest(c.Request().PostArgs())
+	order, err := readOrder(c.Request().PostArgs(), asked)
+	if err != nil {
+		return err
+	}
+	if order.Purge != "" { // an agent that drives the browser does not have the password
+		err := e.passwords.Confirm(c.UserContext(), console.UserOf(c), field(c, "password"))
+		if problem, refused := errors.AsType[*web.Problem](err); refused {
+			problem.Head(c)
+			return e.previewAgain(c, asked, order, console.Failed(problem.Detail))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	result, err := e.eraser.Erase(c.UserContext(), actorOf(c), order)
+	notices := []console.Notice{erasedNotice(result)}
+	switch {
+	case errors.Is(err, erasure.ErrReachesMore):
+		c.Status(http.StatusConflict)
+		return e.previewAgain(c, asked, order, console.Warning(capital(err.Error())+". Look at the list again."))
+	case errors.Is(err, moderation.ErrTraces):
+		e.con.Log.Error("an erasure is unfinished", "error", err)
+		notices = append(notices, console.Warning(capital(moderation.ErrTraces.Error())+"."))
+	case err != nil && len(result.IDs) == 0:
+		return err
+	case err != nil:
+		e.con.Log.Error("an erasure stopped midway", "error", err)
+		return e.back(c, console.Failed("The store failed after "+console.Plural(len(result.IDs), "post")+" had been erased. The rest is still there; try again."))
+	}
+	if n := len(result.Changed); n > 0 {
+		notices = append(notices, console.Warning("Not erased: "+console.Plural(n, "post")+" that changed after the preview."))
+	}
+	return e.con.Redirect(c, e.after(c, asked), notices...)
+}
+
+// previewAgain shows the list as it is now, with the admin's ticks.
+func (e erasing) previewAgain(c *fiber.Ctx, asked eraseRequest, order erasure.Order, why console.Notice) error {
+	preview, err := e.preview(c.UserContext(), asked)
+	if err != nil {
+		return err
+	}
+	preview.Tick(order)
+	return e.showPreview(c, asked, preview, why)
+}
+
+// after returns where a confirmed erasure leads: to the next part of a sender's list, or back.
+func (e erasing) after(c *fiber.Ctx, asked eraseRequest) string {
+	if last := field(c, "last"); last != "" {
+		return "/erase?" + url.Values{"sender": {string(asked.Sender)}, "after": {last}, "back": {asked.Back}}.Encode()
+	}
+	return asked.Back
+}
+
+func erasedNotice(result erasure.Result) console.Notice {
+	if len(result.IDs)+result.Lifted+result.Revoked == 0 {
+		return console.Warning("Nothing was erased.")
+	}
+	text := "Erased " + console.Plural(len(result.IDs), "post") + "."
+	for _, part := range []struct {
+		verb string
+		n    int
+		noun string
+	}{{"Lifted", result.Lifted, "block"}, {"Revoked", result.Revoked, "grant"}, {"Voided", result.Voided, "waiting proposal"}} {
+		if part.n > 0 {
+			text += " " + part.verb + " " + console.Plural(part.n, part.noun) + "."
+		}
+	}
+	return console.Done(text)
 }

@@ -22,7 +22,8 @@ type evidencePage struct {
 	Invisible []unseen
 	Sentences []string
 	SenderKey string
-	List      string // the way back
+	From      string // the list that led here
+	Self      string // this page, remembering that list
 }
 
 // comparison sets one field as it was sent beside its cleaned form.
@@ -56,13 +57,17 @@ func (r *Review) showEvidence(c *fiber.Ctx, id moderation.ID, draft string, noti
 		return err
 	}
 	page := evidencePage{Item: &item, Card: cards[0], SenderKey: senderKey(item.Fingerprint)}
-	page.Card.Draft, page.List = draft, cmp.Or(list, "/")+"#"+page.Card.Anchor
+	page.Card.Draft, page.From = draft, cmp.Or(list, "/")
+	page.Self = "/submissions/" + string(item.ID) + "?list=" + url.QueryEscape(page.From)
 	page.inspect()
 	return r.pages.Render(c, "evidence", "Evidence", page, notices...)
 }
 
 // listBehind returns the console path of the list that linked here, or "".
 func (r *Review) listBehind(c *fiber.Ctx) string {
+	if list := c.Query("list"); list != "" {
+		return console.ReturnPath(list)
+	}
 	from, err := url.Parse(c.Get(fiber.HeaderReferer))
 	if err != nil || from.EscapedPath() != r.con.Path("/") {
 		return ""

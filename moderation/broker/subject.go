@@ -1,0 +1,227 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"postern/internal/db"
+	"postern/internal/web"
+	"postern/moderation"
+)
+
+const (
+	// mostChoices is how many subjects an AmbiguousError names.
+	mostChoices = 50
+	// resultDigits of its hash are in the content_id of a tool's result.
+	resultDigits = 16
+)
+
+// Why Find finds nothing.
+var (
+	ErrName = invalid("invalid_hash",
+		"Give a submission's id, an envelope's content_id, or the 64 hexadecimal digits of its content_sha256.")
+	ErrUntraced = web.Refuse(http.StatusNotFound, "untraced", "No submission has that id or hash, and no grant has read any.")
+)
+
+var (
+	hashPattern   = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	resultPattern = regexp.MustCompile(fmt.Sprintf(`/([0-9a-f]{%d})$`, resultDigits))
+)
+
+// Subject is what a trace follows and a purge removes: a whole submission as it was sent,
+// with every copy of it, or the result of a fronted tool.
+type Subject struct {
+	ID   string // a content_id by which Find finds it
+	Hash string // its content_sha256, which other subjects may share
+	Tool string // that gave the result; empty for a submission
+
+	Post   *moderation.Submission // the one named or else the oldest copy; nil if none is left
+	Copies []moderation.Key       // all that are left, oldest first
+	// SameText are the submissions that show the same text, but were sent otherwise:
+	// under another name, to another page, or with something that cleaning removed.
+	SameText []moderation.Key
+
+	reads []touch
+}
+
+// WasRead reports whether any grant has read it.
+func (s Subject) WasRead() bool { return len(s.reads) > 0 }
+
+// ReadAs reports whether a grant read it as that submission, which may since have been erased.
+func (s Subject) ReadAs(id moderation.ID) bool {
+	return slices.ContainsFunc(s.reads, func(read touch) bool { return read.Submission == id })
+}
+
+func (s Subject) readBy(c Call) bool {
+	return c.Hash == s.Hash && s.ReadAs(moderation.ID(c.Submission))
+}
+
+// AmbiguousError refuses a hash that several subjects share.
+type AmbiguousError struct {
+	Choices []Subject // those that a grant read come first
+	More    int       // that are not among them
+}
+
+func (e *AmbiguousError) Error() string {
+	return fmt.Sprintf("%d different submissions or results show the text with that hash", len(e.Choices)+e.More)
+}
+
+// Find returns the subject that a submission's id, a content_id or a content_sha256 names.
+// An erased submission is found if a grant had read it. The error may be an *AmbiguousError.
+func (b *Broker) Find(ctx context.Context, name string) (Subject, error) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	hash, err := b.hashOfNamed(ctx, name)
+	if err != nil {
+		return Subject{}, err
+	}
+	subjects, keys, err := b.subjectsWith(ctx, hash)
+	if err != nil {
+		return Subject{}, err
+	}
+	id := moderation.ID(name)
+	key := b.store.KeyOfID(id)
+	subjects = slices.DeleteFunc(subjects, func(s Subject) bool {
+		if key != 0 {
+			return !slices.Contains(s.Copies, key) && !s.ReadAs(id)
+		}
+		return name != hash && s.Tool == ""
+	})
+	if len(subjects) == 0 {
+		return Subject{}, ErrUntraced
+	}
+	choices := subjects[:min(len(subjects), mostChoices)]
+	for i := range choices {
+		if err := b.addPost(ctx, &choices[i], key); err != nil {
+			return Subject{}, err
+		}
+	}
+	if len(subjects) > 1 {
+		return Subject{}, &AmbiguousError{choices, len(subjects) - len(choices)}
+	}
+	found := choices[0]
+	found.SameText = slices.DeleteFunc(keys, func(key moderation.Key) bool { _, is := slices.BinarySearch(found.Copies, key); return is })
+	return found, nil
+}
+
+func (b *Broker) hashOfNamed(ctx context.Context, name string) (string, error) {
+	if hashPattern.MatchString(name) {
+		return name, nil
+	}
+	read := db.Where(`submission <> '' AND submission = ?`, name)
+	if result := resultPattern.FindStringSubmatch(name); result != nil {
+		read = db.Where(`submission = '' AND hash LIKE ?`, result[1]+"%")
+	} else if b.store.KeyOfID(moderation.ID(name)) == 0 {
+		return "", ErrName
+	}
+	if post, err := b.store.Get(ctx, nil, moderation.ID(name)); !errors.Is(err, moderation.ErrNotFound) {
+		return post.SHA256, err
+	}
+	var hashes []string
+	if err := b.db.Select(ctx, &hashes, `SELECT hash FROM grant_calls`+read.And(`hash <> ''`).SQL+` LIMIT 1`, read.Args...); err != nil {
+		return "", err
+	}
+	if len(hashes) == 0 {
+		return "", ErrUntraced
+	}
+	return hashes[0], nil
+}
+
+// addPost loads the named copy or, if that is gone, the oldest.
+func (b *Broker) addPost(ctx context.Context, s *Subject, named moderation.Key) error {
+	if len(s.Copies) == 0 {
+		return nil
+	}
+	if !slices.Contains(s.Copies, named) {
+		named = s.Copies[0]
+	}
+	s.ID = string(b.store.IDOfKey(named))
+	posts, err := b.store.Load(ctx, nil, []moderation.Key{named})
+	if len(posts) > 0 {
+		s.Post = &posts[0]
+	}
+	return err
+}
+
+// identity tells apart the subjects that share a hash. The zero value is a tool's result.
+type identity struct {
+	sent moderation.SentHash
+	// alone is an erased submission that was read before reads recorded how it was sent.
+	alone moderation.ID
+}
+
+const selectReads = `
+	SELECT family, submission, tool, min(seq) AS seq, min(at) AS at, max(sent) AS sent FROM grant_calls
+	WHERE hash <> '' AND hash = $1 GROUP BY family, submission, tool ORDER BY min(at), min(seq)`
+
+// subjectsWith sorts all that has a hash into subjects, those that were read first.
+// It also returns the keys of the stored submissions among it.
+func (b *Broker) subjectsWith(ctx context.Context, hash string) ([]Subject, []moderation.Key, error) {
+	keys, err := b.store.KeysWithHash(ctx, nil, hash)
+	if err != nil {
+		return nil, nil, err
+	}
+	sent, err := b.sentHashes(ctx, keys)
+	if err != nil {
+		return nil, nil, err
+	}
+	var reads []struct {
+		touch
+		Tool string
+		Sent moderation.SentHash
+	}
+	if err := b.db.Select(ctx, &reads, selectReads, hash); err != nil {
+		return nil, nil, err
+	}
+	for _, read := range reads {
+		sent[read.Submission] = cmp.Or(sent[read.Submission], read.Sent)
+	}
+
+	var subjects []Subject
+	places := map[identity]int{}
+	subjectOf := func(id moderation.ID) *Subject {
+		who := identity{sent: sent[id]}
+		if who.sent == 0 {
+			who.alone = id
+		}
+		if _, known := places[who]; !known {
+			places[who], subjects = len(subjects), append(subjects, Subject{ID: string(id), Hash: hash})
+		}
+		return &subjects[places[who]]
+	}
+	for _, read := range reads {
+		s := subjectOf(read.Submission)
+		if s.reads = append(s.reads, read.touch); s.ID == "" {
+			s.ID, s.Tool = resultID(read.Tool, hash), read.Tool
+		}
+	}
+	for _, key := range keys {
+		s := subjectOf(b.store.IDOfKey(key))
+		s.Copies = append(s.Copies, key)
+	}
+	return subjects, keys, nil
+}
+
+func (b *Broker) sentHashes(ctx context.Context, keys []moderation.Key) (map[moderation.ID]moderation.SentHash, error) {
+	all := map[moderation.ID]moderation.SentHash{}
+	for part := range slices.Chunk(keys, 1000) {
+		posts, err := b.store.Load(ctx, nil, part)
+		if err != nil {
+			return nil, err
+		}
+		hashes, err := b.store.SentHashes(ctx, posts...)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all, hashes)
+	}
+	return all, nil
+}
+
+func resultID(tool, hash string) string { return tool + "/" + hash[:resultDigits] }

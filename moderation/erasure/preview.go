@@ -1,0 +1,138 @@
+package erasure
+
+import (
+	"context"
+	"slices"
+
+	"postern/moderation"
+	"postern/moderation/broker"
+)
+
+// Reason is why a preview lists a post.
+type Reason string
+
+// The reasons. The last three are only offered: they stay unless they are ticked.
+const (
+	Named        Reason = "named"
+	SameSender   Reason = "same_sender"
+	Copy         Reason = "copy"          // sent exactly as the purged post was
+	Answer       Reason = "answer"        // the assistant's reply to the purged post or a copy
+	NearCopy     Reason = "near_copy"     // of the purged post
+	AfterReading Reason = "after_reading" // the assistant's reply, anywhere, written after it read a listed post
+	Reply        Reason = "reply"         // anyone's published reply to a listed post
+)
+
+// Post is a submission in a preview.
+type Post struct {
+	moderation.Submission
+	Reason Reason
+	Ticked bool
+}
+
+// Block is a block in a preview. If it is ticked it is lifted.
+type Block struct {
+	moderation.Block
+	Ticked bool
+}
+
+// Grant is a grant in a preview. It loses its texts if any of its Posts is erased.
+type Grant struct {
+	broker.Affected
+	// Ticked has a purge revoke it, if it read the subject or a post that is erased.
+	Ticked bool
+}
+
+// Preview is all that an erasure can reach, ticked as it would be done unless someone says otherwise.
+type Preview struct {
+	Moment  Moment
+	Subject broker.Subject // of a purge
+	Posts   []Post
+	Blocks  []Block
+	Grants  []Grant
+
+	Unlisted int           // posts beyond Eraser.Limit, which no order from this preview reaches
+	Last     moderation.ID // of a sender's posts, if another part follows
+	Shared   bool          // a sender's address stands for many people
+	// Unsearched says that a purge may have near-copies that could not be looked for.
+	Unsearched bool
+
+	limit  int
+	listed map[moderation.Key]bool
+}
+
+func (e *Eraser) newPreview(moment Moment) *Preview {
+	return &Preview{Moment: moment, limit: e.Limit, listed: map[moderation.Key]bool{}}
+}
+
+// add lists the submissions that are not listed yet, as far as there is room, and counts the rest.
+func (e *Eraser) add(ctx context.Context, p *Preview, reason Reason, ticked bool, keys []moderation.Key) error {
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key moderation.Key) bool {
+		known := p.listed[key]
+		p.listed[key] = true
+		return known
+	})
+	room := min(len(keys), p.limit-len(p.Posts))
+	p.Unlisted += len(keys) - room
+	subs, err := e.Store.Load(ctx, nil, keys[:room])
+	for _, sub := range subs {
+		p.Posts = append(p.Posts, Post{sub, reason, ticked})
+	}
+	return err
+}
+
+// addConsequences offers the replies to the listed posts and those written after reading
+// them, and then lists the grants that any of all those would reach.
+func (e *Eraser) addConsequences(ctx context.Context, p *Preview) error {
+	direct, err := e.Store.PublishedReplies(ctx, e.keys(p.ids()))
+	if err != nil {
+		return err
+	}
+	readers, err := e.Broker.Affected(ctx, p.Subject, p.ids())
+	if err != nil {
+		return err
+	}
+	var written []moderation.ID
+	for _, reader := range readers {
+		written = append(written, reader.Replies...)
+	}
+	p.limit += e.Limit / 2 // so that a full list hides none of its consequences
+	if err := e.add(ctx, p, AfterReading, false, e.keys(written)); err != nil {
+		return err
+	}
+	if err := e.add(ctx, p, Reply, false, direct); err != nil {
+		return err
+	}
+	affected, err := e.Broker.Affected(ctx, p.Subject, p.ids())
+	for _, a := range affected {
+		p.Grants = append(p.Grants, Grant{a, p.Purge()})
+	}
+	return err
+}
+
+// Purge reports whether the preview is of a purge.
+func (p *Preview) Purge() bool { return p.Subject.ID != "" }
+
+func (p *Preview) ids() []moderation.ID {
+	ids := make([]moderation.ID, len(p.Posts))
+	for i := range p.Posts {
+		ids[i] = p.Posts[i].ID
+	}
+	return ids
+}
+
+func (e *Eraser) keys(ids []moderation.ID) []moderation.Key {
+	keys := make([]moderation.Key, len(ids))
+	for i, id := range ids {
+		keys[i] = e.Store.KeyOfID(id)
+	}
+	return keys
+}
+
+// Posts previews erasing submissions that were chosen at that moment or later.
+func (e *Eraser) Posts(ctx context.Context, moment Moment, ids []moderation.ID) (*Preview, error) {
+	p := e.newPreview(moment)
+	if err := e.add(ctx, p, Named, true, e.keys(ids)); err != nil {
+		return nil, err
+	}
+	return p, e.addConsequences(ctx, p)
+}

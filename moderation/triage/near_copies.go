@@ -1,0 +1,51 @@
+package triage
+
+import (
+	"context"
+	"slices"
+
+	"postern/internal/db"
+	"postern/internal/words"
+	"postern/moderation"
+)
+
+// mostCandidates bounds the posts that NearCopies reads, for a text of common words.
+const mostCandidates = 20_000
+
+// NearCopies returns, oldest first, the other members of a submission's group, and the posts on any
+// site that have the same words in the same order, however short they are and however they are
+// punctuated. Whole is false if there may be more: the index is behind, or too many hold those words.
+func (x *Index) NearCopies(ctx context.Context, of moderation.Submission) (keys []moderation.Key, whole bool, err error) {
+	if !x.following.Load() { // as in a command, which cannot know whether a server is at work
+		if err := x.CatchUp(ctx); err != nil {
+			return nil, false, err
+		}
+	}
+	s, behind, err := x.await(ctx)
+	if err != nil || s.Newest == 0 {
+		return nil, false, err
+	}
+	err = x.tables.Select(ctx, &keys, `SELECT seq FROM `+x.posts("by_group")+`
+		WHERE copy_group <> 0 AND copy_group = (SELECT copy_group FROM triage_posts WHERE seq = $1)`, of.Key)
+	if err != nil {
+		return nil, false, err
+	}
+	candidates, err := x.withWords(ctx, of.Text(), db.Conditions{}, moderation.Range{Reverse: true, Limit: mostCandidates})
+	if err != nil {
+		return nil, false, err
+	}
+	wording := words.Terms(of.Text().Reveal())
+	for part := range slices.Chunk(candidates, stepRows) {
+		posts, err := x.store.Load(ctx, nil, part)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, post := range posts {
+			if slices.Equal(words.Terms(post.Text().Reveal()), wording) {
+				keys = append(keys, post.Key)
+			}
+		}
+	}
+	keys = slices.DeleteFunc(keys, func(key moderation.Key) bool { return key == of.Key })
+	return slices.Compact(slices.Sorted(slices.Values(keys))), !behind && len(candidates) < mostCandidates, nil
+}
