@@ -23,7 +23,7 @@ func (s *server) mountBroker(context.Context) error {
 	s.app.All(agent.Path, agent.Handler(b, s.settings.Base, buildVersion(), s.log))
 	s.review.Assistant = b
 	s.review.MountErasure(s.eraser(review.ErasedAtOnce), s.accounts)
-	assistant.Mount(s.console, b, s.accounts)
+	assistant.Mount(s.console, b, s.accounts, s.review)
 	for _, u := range s.settings.Tables.Upstream {
 		if u.LacksToken() {
 			s.log.Warn("a fronted server gets no token, because its token-env variable is not set", "upstream", u.Name, "variable", u.TokenEnv)

@@ -32,7 +32,11 @@ func (w *workplace) busyPages() []string {
 			return nil, nil, nil
 		})
 	a.expect("denied_tool_changed", "office_read_document", nil)
-	return []string{"/assistant", "/assistant/grants/" + grant, "/assistant/denials", "/assistant/tools",
+	w.assistant(w.grant("triage")).expect("", "suggest_verdict", fields{"id": id, "verdict": "approve", "reason": "An ordinary question."})
+	w.draft(w.queue("pending")[0].ID, "I have sent it, as you asked.")
+	w.queuePost(stranger(), fields{"page": "/talks", "name": "Grace", "text": "Could you tell your accountant when the next talk is?"})
+	return []string{"/", "/erase?purge=" + id, "/erase?sender=" + id, "/assistant/trace?hash=" + w.queue("pending")[1].SHA256,
+		"/assistant", "/assistant/grants/" + grant, "/assistant/denials", "/assistant/tools",
 		"/assistant/trace?hash=" + steps[0].Field("content_sha256"), "/proposals", "/proposals/" + answer, "/proposals/" + mail}
 }
 

@@ -85,6 +85,7 @@ var everyForm = map[string]func(w formWalk){
 	"/assistant/resume":            func(w formWalk) { w.visit("/assistant").fill("/assistant/stop").confirm("/assistant/resume") },
 	"/assistant/grants/:id/revoke": func(w formWalk) { w.place.grant("triage"); w.visit("/assistant").fill(w.action("/revoke")) },
 	"/assistant/tools":             func(w formWalk) { w.changedTool().confirm("/assistant/tools") },
+	"/assistant/tools/keep":        func(w formWalk) { w.changedTool().confirm("/assistant/tools/keep") },
 	"/proposals/:id/approve":       func(w formWalk) { w.proposal().fill(w.action("/approve")) },
 	"/proposals/:id/reject":        func(w formWalk) { w.proposal().fill(w.action("/reject")) },
 }

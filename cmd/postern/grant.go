@@ -13,6 +13,7 @@ import (
 	"postern/internal/audit"
 	"postern/moderation/broker"
 	"postern/moderation/broker/agent"
+	"postern/ui/console/diff"
 )
 
 type grantCommand struct {
@@ -22,7 +23,7 @@ type grantCommand struct {
 	Revoke grantRevokeCommand `cmd:"" help:"End grants, with those derived from them and their waiting proposals."`
 	Stop   grantStopCommand   `cmd:"" help:"Revoke every grant, and refuse new ones."`
 	Resume grantResumeCommand `cmd:"" help:"Allow new grants again."`
-	Tools  grantToolsCommand  `cmd:"" help:"List the fronted tools, or accept a changed definition."`
+	Tools  grantToolsCommand  `cmd:"" help:"List the fronted tools, or decide on a changed definition."`
 }
 
 type grantCreateCommand struct {
@@ -121,19 +122,28 @@ func (c grantResumeCommand) Run(ctx context.Context, in *installation, std *stdi
 }
 
 type grantToolsCommand struct {
-	Accept string `env:"-" placeholder:"HASH" help:"Enable the tool whose changed definition has this hash. The console shows both definitions."`
+	Accept string `env:"-" xor:"action" placeholder:"HASH" help:"Pin the changed definition that has this hash, and enable its tool."`
+	Keep   string `env:"-" xor:"action" placeholder:"HASH" help:"Discard the changed definition that has this hash, and enable its tool as it was pinned."`
+	Diff   bool   `env:"-" xor:"action" help:"Print what has changed in the disabled tools. That is their servers' text: do not show it to an assistant."`
 	jsonOutput
 }
 
-func (c grantToolsCommand) Run(ctx context.Context, in *installation, std *stdio) error {
-	if c.Accept != "" {
-		if err := in.broker().Accept(ctx, audit.Shell, c.Accept); err != nil {
-			return err
-		}
+func (c grantToolsCommand) Run(ctx context.Context, in *installation, std *stdio) (err error) {
+	switch {
+	case c.Accept != "":
+		err = in.broker().Accept(ctx, audit.Shell, c.Accept)
+	case c.Keep != "":
+		err = in.broker().Keep(ctx, audit.Shell, c.Keep)
+	}
+	if err != nil {
+		return err
 	}
 	pins, err := in.broker().Pins(ctx)
 	if err != nil {
 		return err
+	}
+	if c.Diff {
+		return c.printChanges(std, pins)
 	}
 	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
 	if !c.JSON {
@@ -151,4 +161,24 @@ func (c grantToolsCommand) Run(ctx context.Context, in *installation, std *stdio
 		fmt.Fprintf(table, "%s\t%s\t%s\n", pin.Tool, pin.Status(), hash)
 	}
 	return table.Flush()
+}
+
+// printChanges prints each disabled tool's definition, with - and + before the lines that went and came.
+func (c grantToolsCommand) printChanges(std *stdio, pins []broker.Pin) error {
+	for _, pin := range pins {
+		if pin.Changed == "" {
+			continue
+		}
+		var marked strings.Builder
+		for _, piece := range diff.Lines(pin.Pinned.Readable()+"\n", pin.Changed.Readable()+"\n") {
+			for line := range strings.Lines(piece.Text) {
+				marked.WriteString(either(piece.Removed, "-", either(piece.Added, "+", " ")) + line)
+			}
+		}
+		line := object{"tool": pin.Tool, "sha256": pin.Changed.Hash(), "diff": marked.String()}
+		if err := c.confirm(std, nil, line, "%s, changed to %s\n%s", pin.Tool, pin.Changed.Hash(), marked.String()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -15,8 +15,8 @@ import (
 	"postern/moderation/broker/upstream"
 )
 
-// ErrNoChange refuses to accept a definition other than the one that disabled a tool.
-var ErrNoChange = web.Refuse(http.StatusConflict, "no_such_change", "No tool waits for that definition to be accepted. Look at the tools again.")
+// ErrNoChange refuses to decide on a definition other than the one that disabled a tool.
+var ErrNoChange = web.Refuse(http.StatusConflict, "no_such_change", "No tool is disabled by that definition. Look at the tools again.")
 
 // Pin is what Postern remembers of a fronted tool.
 type Pin struct {
@@ -110,6 +110,16 @@ func (b *Broker) notice(ctx context.Context, tx *db.Tx, tool string, seen upstre
 // Accept pins the changed definition with that hash, and enables its tool again.
 // Proposals made under the old one cannot be approved.
 func (b *Broker) Accept(ctx context.Context, actor, hash string) error {
+	return b.enable(ctx, actor, "tool.accept", hash, func(pin Pin) upstream.Definition { return pin.Changed })
+}
+
+// Keep discards the changed definition with that hash, and enables its tool again as it was
+// pinned. A server that still offers another definition disables it at the next call.
+func (b *Broker) Keep(ctx context.Context, actor, hash string) error {
+	return b.enable(ctx, actor, "tool.keep", hash, func(pin Pin) upstream.Definition { return pin.Pinned })
+}
+
+func (b *Broker) enable(ctx context.Context, actor, action, hash string, choose func(Pin) upstream.Definition) error {
 	return b.write(ctx, func(tx *db.Tx) error {
 		var changed []Pin
 		if err := tx.Select(ctx, &changed, selectPins+`WHERE changed <> ''`); err != nil {
@@ -119,9 +129,9 @@ func (b *Broker) Accept(ctx context.Context, actor, hash string) error {
 		if i < 0 {
 			return ErrNoChange
 		}
-		if _, err := tx.Exec(ctx, upsertPin, changed[i].Tool, changed[i].Changed, ""); err != nil {
+		if _, err := tx.Exec(ctx, upsertPin, changed[i].Tool, choose(changed[i]), ""); err != nil {
 			return err
 		}
-		return audit.Append(ctx, tx, audit.Entry{At: b.now(), Actor: actor, Action: "tool.accept", Subject: changed[i].Tool, Hash: hash})
+		return audit.Append(ctx, tx, audit.Entry{At: b.now(), Actor: actor, Action: action, Subject: changed[i].Tool, Hash: hash})
 	})
 }

@@ -169,19 +169,26 @@ func (b *Broker) propose(p Proposal) effect {
 	}
 }
 
-const selectProposals = `
-	SELECT p.id, p.family, p.seq, p.grant_id, p.site, p.tool, p.target, p.recipients, p.arguments, p.labels, p.digest,
-		p.created, p.expires, p.state, p.decider, p.decided, p.reply, p.result, f.labels AS held, f.trial, g.id <> f.id AS derived
-	FROM proposals p JOIN grant_families f ON f.id = p.family JOIN grants g ON g.id = p.grant_id `
+const (
+	proposalsWithGrants = `f.labels AS held, f.trial, g.id <> f.id AS derived
+		FROM proposals p JOIN grant_families f ON f.id = p.family JOIN grants g ON g.id = p.grant_id `
+	selectProposals = `
+		SELECT p.id, p.family, p.seq, p.grant_id, p.site, p.tool, p.target, p.recipients, p.arguments, p.labels, p.digest,
+		p.created, p.expires, p.state, p.decider, p.decided, p.reply, p.result, ` + proposalsWithGrants
+)
 
-// findProposals reads the broker's own tables, so it can run inside a transaction. It sets no Post.
+// findProposals reads only the broker's own tables, so it can run inside a transaction. It sets no Post.
 func (b *Broker) findProposals(ctx context.Context, q db.Querier, clauses string, args ...any) ([]Proposal, error) {
+	return b.readProposals(ctx, q, selectProposals+clauses, args...)
+}
+
+func (b *Broker) readProposals(ctx context.Context, q db.Querier, query string, args ...any) ([]Proposal, error) {
 	var rows []struct {
 		Proposal
 		JSON           string `db:"recipients"`
 		Trial, Derived bool
 	}
-	if err := q.Select(ctx, &rows, selectProposals+clauses, args...); err != nil {
+	if err := q.Select(ctx, &rows, query, args...); err != nil {
 		return nil, err
 	}
 	proposals := make([]Proposal, len(rows))

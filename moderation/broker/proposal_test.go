@@ -137,7 +137,7 @@ func TestPurgeLeavesItsGrantsNoText(t *testing.T) {
 
 		other := k.receive("Innocent.")
 		k.purge(resultID("office_read_invoice", k.scribble(bystander, other)))
-		suggested, err := k.Suggestions(k.ctx, []moderation.ID{moderation.ID(other)})
+		suggested, err := k.Advice(k.ctx, []moderation.ID{moderation.ID(other)})
 		if k.must(err); k.texts() != "" || len(suggested) > 0 {
 			t.Errorf("left of the invoice: %q, %v", k.texts(), suggested)
 		}

@@ -185,17 +185,3 @@ func (b *Broker) planSuggestion(ctx context.Context, grant Grant, arguments json
 		}
 	})
 }
-
-// Suggestions returns the latest suggested verdict of those submissions that have one.
-func (b *Broker) Suggestions(ctx context.Context, ids []moderation.ID) (map[moderation.ID]string, error) {
-	var rows []struct {
-		Submission moderation.ID
-		Verdict    string
-	}
-	err := b.db.Select(ctx, &rows, `SELECT submission, verdict FROM suggestions WHERE submission = ANY($1)`, stringsOf(ids))
-	suggested := make(map[moderation.ID]string, len(rows))
-	for _, row := range rows {
-		suggested[row.Submission] = row.Verdict
-	}
-	return suggested, err
-}

@@ -4,6 +4,7 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -20,6 +21,7 @@ import (
 
 	"postern/internal/reader"
 	"postern/moderation/broker/policy"
+	"postern/sanitize/escape"
 )
 
 const (
@@ -63,6 +65,15 @@ type Definition string
 func (d Definition) Hash() string {
 	sum := sha256.Sum256([]byte(d))
 	return hex.EncodeToString(sum[:])
+}
+
+// Readable returns the definition for a person: indented, with hidden characters spelled out.
+func (d Definition) Readable() string {
+	var indented bytes.Buffer
+	if json.Indent(&indented, []byte(d), "", "  ") != nil {
+		return escape.Hidden(string(d))
+	}
+	return escape.Hidden(indented.String())
 }
 
 // Offer returns the parts of the definition that an assistant is shown.

@@ -17,7 +17,6 @@ import (
 	"postern/internal/reader"
 	"postern/internal/web"
 	"postern/moderation/broker"
-	"postern/moderation/broker/upstream"
 	"postern/sanitize/escape"
 	"postern/ui/console"
 )
@@ -33,19 +32,27 @@ type Passwords interface {
 	Confirm(ctx context.Context, user account.User, password string) error
 }
 
+// Queue knows what the queue's cards warn of.
+type Queue interface {
+	// Warnings returns the sentences that have to stand beside a proposal's Approve.
+	Warnings(c *fiber.Ctx, p broker.Proposal) ([]string, error)
+}
+
 type section struct {
 	con       *console.Console
 	pages     *console.Pages
 	broker    *broker.Broker
 	passwords Passwords
+	queue     Queue
 }
 
 // Mount adds the pages. Moderators decide on proposed replies; the rest is for admins.
-func Mount(con *console.Console, b *broker.Broker, passwords Passwords) {
-	s := &section{con: con, broker: b, passwords: passwords}
+func Mount(con *console.Console, b *broker.Broker, passwords Passwords, queue Queue) {
+	s := &section{con: con, broker: b, passwords: passwords, queue: queue}
 	s.pages = con.Pages(templates, template.FuncMap{
 		"shown":      func(text reader.Text) string { return escape.Hidden(text.Reveal()) },
-		"definition": func(d upstream.Definition) string { return escape.Hidden(string(d)) },
+		"glimpse":    glimpse,
+		"difference": difference,
 		"short":      func(hash string) string { return hash[:min(len(hash), 12)] },
 		"join":       strings.Join,
 		"under":      strings.HasPrefix,
@@ -57,7 +64,7 @@ func Mount(con *console.Console, b *broker.Broker, passwords Passwords) {
 	con.Add(console.Section{
 		Nav: []console.NavItem{
 			{Label: "Assistant", Path: "/assistant", Access: console.Admin, Icon: "assistant", Order: 150},
-			{Label: "Proposals", Path: "/proposals", Access: console.Moderator, Icon: "check", Order: 160},
+			{Label: "Proposals", Path: "/proposals", Access: console.Moderator, Icon: "check", Order: 160, Waiting: s.waiting},
 		},
 		Routes: []console.Route{
 			route(fiber.MethodGet, "/assistant", console.Admin, s.grants),
@@ -69,6 +76,7 @@ func Mount(con *console.Console, b *broker.Broker, passwords Passwords) {
 			route(fiber.MethodGet, "/assistant/denials", console.Admin, s.denials),
 			route(fiber.MethodGet, "/assistant/tools", console.Admin, s.tools),
 			route(fiber.MethodPost, "/assistant/tools", console.Admin, s.accept),
+			route(fiber.MethodPost, "/assistant/tools/keep", console.Admin, s.keep),
 			route(fiber.MethodGet, "/assistant/trace", console.Admin, s.trace),
 			route(fiber.MethodGet, "/proposals", console.Moderator, s.proposals),
 			route(fiber.MethodGet, "/proposals/:id", console.Moderator, s.proposal),

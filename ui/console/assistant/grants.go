@@ -107,19 +107,3 @@ func (s *section) resume(c *fiber.Ctx) error {
 	}
 	return s.conclude(c, err, "/assistant", console.Done("New grants can be issued."))
 }
-
-func (s *section) tools(c *fiber.Ctx) error {
-	pins, err := s.broker.Pins(c.UserContext())
-	if err != nil {
-		return err
-	}
-	return s.pages.Render(c, "tools", "Fronted tools", pins)
-}
-
-func (s *section) accept(c *fiber.Ctx) error {
-	err := s.confirm(c)
-	if err == nil {
-		err = s.broker.Accept(c.UserContext(), actor(c), c.FormValue("hash"))
-	}
-	return s.conclude(c, err, "/assistant/tools", console.Done("The new definition is pinned, and the tool is enabled."))
-}

@@ -32,6 +32,7 @@ var actionWords = map[string]string{
 	"grant.proposed":   "Made a proposal",
 	"proposal.approve": "Approved a proposal",
 	"proposal.reject":  "Rejected a proposal",
+	"tool.keep":        "Kept a tool’s pinned definition",
 	"tool.accept":      "Accepted a changed tool",
 
 	"user.add":            "Added a user",
