@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"postern/intake/page"
 	"postern/internal/reader"
+	"postern/internal/site"
 )
 
 // Paths maps old addresses to new ones. A rule takes a page and all below it, and
@@ -43,10 +45,11 @@ func (p *Paths) Add(spelling string) error {
 	if sides == nil {
 		return errors.New("write the old path and the new one, as in /blog=/posts")
 	}
-	from, fromErr := page.Parse(sides[1], p.keys)
-	to, toErr := page.Parse(sides[2], p.keys)
-	if fromErr != nil || toErr != nil {
-		return page.ErrInvalid
+	on := &site.Site{PageKeys: p.keys}
+	from, fromErr := page.Typed(sides[1], on, nil)
+	to, toErr := page.Typed(sides[2], on, nil)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return err
 	}
 	old := from.Reveal()
 	if strings.Contains(sides[1], "?") && !strings.Contains(old, "?") {

@@ -2,6 +2,7 @@ package editor
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"postern/export/catalog"
 	"postern/export/catalog/markdown"
+	"postern/intake/page"
 	"postern/sanitize"
 	"postern/ui/console"
 )
@@ -100,9 +102,9 @@ func (f form) entry(d draft, at desk) (catalog.Entry, map[string]string) {
 	if f.Kind == catalog.Site || len(problems) > 0 {
 		return e, problems
 	}
-	var ok bool
-	if e.Path, ok = at.path(d["path"]); !ok {
-		problems["path"] = "Write a path such as /guides/install/, or the page’s whole URL."
+	var err error
+	if e.Path, err = at.typedPath(d["path"]); err != nil {
+		problems["path"] = "This names no page: " + err.Error() + "."
 	}
 	body := markdown.Parse(d["body"])
 	if e.Body = body.Close(d["body"]); e.Summary == "" {
@@ -111,19 +113,39 @@ func (f form) entry(d draft, at desk) (catalog.Entry, map[string]string) {
 	return e, problems
 }
 
-// path reads a page's path or URL, and spells it as the catalog does.
-func (d desk) path(address string) (string, bool) {
+var errQuery = errors.New("only its query tells that page from others, and the catalog knows pages by their paths")
+
+// typedPath reads a page's address as the rest of the console does, and spells it as the catalog does.
+func (d desk) typedPath(address string) (string, error) {
 	if known := cmp.Or(d.Catalog.Page(address), d.Catalog.Note(address)); known != nil { // already decoded
-		return known.Path, true
+		return known.Path, nil
 	}
-	u, err := url.Parse(strings.TrimPrefix(address, catalog.SiteURL(d.Site.URL, d.Catalog.URL)+"/"))
-	if err != nil || u.Opaque != "" {
-		return "", false
+	canonical, err := page.Typed(address, d.Site, nil)
+	if err != nil {
+		return "", err
 	}
-	path, err := catalog.ParsePath("/" + u.EscapedPath())
-	if page := d.Catalog.Page(path); page != nil && err == nil {
-		path = page.Path
+	if strings.Contains(canonical.Reveal(), "?") {
+		return "", errQuery
 	}
+	slash := ""
+	if spelled := address[:strings.IndexAny(address+"?", "?#")]; strings.HasSuffix(spelled, "/") {
+		slash = "/"
+	}
+	path, err := catalog.ParsePath(canonical.Reveal() + slash)
+	if err != nil {
+		return "", err
+	}
+	if base, err := url.Parse(catalog.SiteURL(d.Site.URL, d.Catalog.URL)); err == nil && strings.HasPrefix(path+"/", base.Path+"/") {
+		path = cmp.Or(path[len(base.Path):], "/")
+	}
+	if known := cmp.Or(d.Catalog.Page(path), d.Catalog.Note(path)); known != nil {
+		return known.Path, nil
+	}
+	return path, nil
+}
+
+func (d desk) path(address string) (string, bool) {
+	path, err := d.typedPath(address)
 	return path, err == nil
 }
 

@@ -37,6 +37,7 @@ func (e *editor) list(c *fiber.Ctx) error {
 	}
 	view := listView{desk: d, Sites: e.con.SitesOf(c).Names(), Exports: e.Exports(d.Site), Search: markdown.Line(c.Query("q"))}
 	var noted, others []row
+	named, _ := d.path(view.Search)
 	for _, entry := range d.Catalog.Entries {
 		r := row{Path: entry.Path, Page: entry, Note: d.Catalog.Note(entry.Path)}
 		if entry.Kind == catalog.Page {
@@ -47,7 +48,7 @@ func (e *editor) list(c *fiber.Ctx) error {
 			r.Page = nil
 		}
 		switch {
-		case !strings.Contains(strings.ToLower(entry.Title+"\n"+entry.Path), strings.ToLower(view.Search)):
+		case entry.Path != named && !strings.Contains(strings.ToLower(entry.Title+"\n"+entry.Path), strings.ToLower(view.Search)):
 		case r.Note != nil || entry.Origin == catalog.Console:
 			noted = append(noted, r)
 		default:
