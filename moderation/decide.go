@@ -26,6 +26,7 @@ type Outcome struct {
 	StillBlocked int
 	Stale        []Stale // left alone, because they changed after they were seen
 	Skipped      int     // left alone, because they are gone or cannot take the verdict
+	First        ID      // the oldest submission that an undo put back
 	Reply        ID      // the comment that Reply published
 }
 

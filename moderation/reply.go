@@ -28,7 +28,7 @@ func (s *Store) Reply(ctx context.Context, actor Actor, seen Seen, text reader.T
 		if len(subs) == 0 {
 			return d.outcome.failure(ErrNotFound)
 		}
-		return d.reply(ctx, c, subs[0], FromStaff, reader.New(actor.Name), reader.New(cleaned.Text))
+		return d.reply(ctx, c, subs[0], FromStaff, reader.New(actor.DisplayName), reader.New(cleaned.Text))
 	})
 	if err != nil {
 		return Outcome{Stale: d.outcome.Stale}, err

@@ -31,9 +31,10 @@ func (sites Sites) limit(w db.Conditions) db.Conditions {
 
 // Actor is who makes a change, and where they may.
 type Actor struct {
-	Name  string
-	Sites Sites
-	Admin bool // may undo the decisions of others
+	Name        string
+	DisplayName string // that their replies are published under
+	Sites       Sites
+	Admin       bool // may undo the decisions of others
 }
 
 // Options are the operator's choices. A zero bound means none.

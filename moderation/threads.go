@@ -2,8 +2,9 @@ package moderation
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"postern/internal/db"
 	"postern/internal/reader"
+	"postern/internal/words"
 )
 
 // ThreadInfo describes the thread of one page.
@@ -21,6 +23,7 @@ type ThreadInfo struct {
 	Page     reader.Text
 	Comments int // published
 	Locked   bool
+	Moved    bool // only in a search: the page leads to another's thread
 }
 
 func (t *ThreadInfo) columns() []any {
@@ -110,33 +113,49 @@ func (s *Store) findThread(ctx context.Context, q db.Querier, sites Sites, key T
 	return t, nil
 }
 
-// Threads lists the threads that have comments or a lock and whose page contains
-// the search text, by site and page. The next page starts after the Key of the last one.
+// Threads lists the threads that have comments or a lock, by site and page. A search lists those
+// whose address holds its words, whatever their case and accents, and moved ones too. The next
+// page starts after the Key of the last one.
 func (s *Store) Threads(ctx context.Context, sites Sites, search reader.Text, after ThreadKey, limit int) ([]ThreadInfo, error) {
-	w := sites.limit(db.Where(`moved_to = 0`)).
-		AndIf(!search.Empty(), `replace(lower(page), ?, '') <> lower(page)`, strings.ToLower(asInPage(search.Reveal()))).
+	w := sites.limit(db.Conditions{}).AndIf(search.Empty(), `moved_to = 0`).
 		AndIf(after != 0, `(site, page) > (SELECT site, page FROM threads WHERE thread = ?)`, after)
+	rowsToRead, wanted := 0, wordsOfPage(search)
+	if search.Empty() {
+		rowsToRead = PageSize(limit)
+	}
 	var threads []ThreadInfo
+	var t ThreadInfo
+	columns := append(t.columns(), &t.Moved)
 	err := s.db.Each(ctx, func(rows *sqlx.Rows) error {
-		var t ThreadInfo
-		err := rows.Scan(t.columns()...)
-		threads = append(threads, t)
-		return err
-	}, `SELECT thread, site, page, comments, locked FROM threads`+w.Ordered(`site, page`, PageSize(limit)), w.Args...)
-	return threads, err
+		if err := rows.Scan(columns...); err != nil {
+			return err
+		}
+		if search.Empty() || wanted != "" && strings.Contains(wordsOfPage(t.Page), wanted) {
+			threads = append(threads, t)
+		}
+		if len(threads) == PageSize(limit) {
+			return errEnough
+		}
+		return nil
+	}, `SELECT thread, site, page, comments, locked, moved_to <> 0 FROM threads`+w.Ordered(`site, page`, rowsToRead), w.Args...)
+	if err != nil && !errors.Is(err, errEnough) {
+		return nil, err
+	}
+	return threads, nil
 }
 
-// asInPage percent-encodes what a stored page never holds as it is.
-func asInPage(search string) string {
-	var b strings.Builder
-	for _, c := range []byte(search) {
-		if c <= ' ' || c > '~' {
-			fmt.Fprintf(&b, "%%%02X", c)
-		} else {
-			b.WriteByte(c)
-		}
+// wordsOfPage returns an address's words, folded and with a space between them.
+func wordsOfPage(page reader.Text) string {
+	decoded, err := url.PathUnescape(page.Reveal())
+	if err != nil {
+		decoded = page.Reveal()
 	}
-	return b.String()
+	var folded []byte
+	words.Each(decoded, func(word []byte, _, _ int) bool {
+		folded = append(append(folded, word...), ' ')
+		return true
+	})
+	return strings.TrimSpace(string(folded))
 }
 
 // SetLocked closes a page's thread to new posts, or opens it again. The page is canonical.

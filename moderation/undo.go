@@ -115,7 +115,9 @@ func (c *change) revert(ctx context.Context, batch Batch, keys []Key, outcome *O
 	if err := c.markUndone(ctx, batch, subs); err != nil {
 		return err
 	}
-	outcome.Done += len(subs)
+	if outcome.Done += len(subs); outcome.First == "" && len(subs) > 0 {
+		outcome.First = subs[0].ID
+	}
 	if len(flagged) == 0 {
 		return nil
 	}

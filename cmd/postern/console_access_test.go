@@ -15,7 +15,7 @@ import (
 
 // The walk takes these two lists as the truth, and not the table's own claims.
 var (
-	openToAnyone = []string{"/assets/:file", "/sign-in", "/sign-in/code", "/setup", "/join"}
+	openToAnyone = []string{"/assets/:version/:file", "/sign-in", "/sign-in/code", "/setup", "/join"}
 	adminsOnly   = []string{"/users", "/audit", "/alerts", "/assistant", "/erase"}
 )
 

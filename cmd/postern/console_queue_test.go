@@ -97,7 +97,7 @@ func TestBulkRejectSparesLaterArrivalsAndIsUndoneAtOnce(t *testing.T) {
 		g.wantTally(moderation.Tally{Ordinary: 34, Rejected: 480})
 		after.card("3 near-copies")
 		after.press("Undo").says("Undone for 480 posts.").card("483 near-copies")
-		after.press("Undo").says("nothing to undo")
+		after.press("Undo").says("Undone for 480 posts.").find("#undo", "Nothing to undo")
 
 		found.press("Reject", "pick", found.find("#everything", "").pick()).says("Nothing was changed")
 		found = ana.see("/?q=watches").find("#selection", "All 483")

@@ -22,7 +22,7 @@ const Day = 24 * time.Hour
 
 // Two moderators of every site.
 var (
-	Ana = moderation.Actor{Name: "ana"}
+	Ana = moderation.Actor{Name: "ana", DisplayName: "Ana"}
 	Ben = moderation.Actor{Name: "ben"}
 )
 

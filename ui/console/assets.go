@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"strings"
-	"sync"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -17,38 +15,29 @@ import (
 //go:embed assets
 var assetFiles embed.FS
 
-// asset is a static file, served under a name that changes with its content.
-type asset struct {
-	hashed string
-	body   []byte
-}
-
-// assets returns the static files by their plain names.
-type assets func() map[string]asset
+// assets names the folder that the static files are served from. It changes with the
+// content of any of them, and is the same for all, so that one script can import another.
+type assets string
 
 func newAssets() assets {
-	return sync.OnceValue(func() map[string]asset {
-		all := map[string]asset{}
-		files, _ := fs.Glob(assetFiles, "assets/*") // embedded files cannot fail
-		for _, file := range files {
-			body, _ := assetFiles.ReadFile(file)
-			sum, name := sha256.Sum256(body), path.Base(file)
-			all[name] = asset{fmt.Sprintf("%x-%s", sum[:5], name), body}
-		}
-		return all
-	})
+	sum := sha256.New()
+	files, _ := fs.Glob(assetFiles, "assets/*") // embedded files cannot fail
+	for _, file := range files {
+		body, _ := assetFiles.ReadFile(file)
+		fmt.Fprintf(sum, "%s %d %s", file, len(body), body)
+	}
+	return assets(fmt.Sprintf("%x", sum.Sum(nil)[:5]))
 }
 
-// serve answers an unknown hash too, uncached: during a rolling restart one
+// serve answers for an unknown folder too, uncached: during a rolling restart one
 // replica's page may ask another replica for its assets.
 func (a assets) serve(c *fiber.Ctx) error {
-	_, name, _ := strings.Cut(c.Params("file"), "-")
-	file, ok := a()[name]
-	if !ok {
+	body, err := assetFiles.ReadFile("assets/" + c.Params("file"))
+	if err != nil {
 		return web.ErrNotFound
 	}
-	if c.Params("file") == file.hashed {
+	if c.Params("version") == string(a) {
 		c.Set(fiber.HeaderCacheControl, "public, max-age=31536000, immutable")
 	}
-	return c.Type(path.Ext(name), "utf-8").Send(file.body)
+	return c.Type(path.Ext(c.Params("file")), "utf-8").Send(body)
 }

@@ -78,6 +78,9 @@ type Options struct {
 // Console serves the sections added to it. Add them all before serving.
 type Console struct {
 	Options
+	// LastDecision, if set, gives what every page offers to undo by a POST to /undo, or nil.
+	LastDecision func(*fiber.Ctx) (*Undoable, error)
+
 	app    *fiber.App
 	routes []Route
 	nav    []NavItem
@@ -90,7 +93,7 @@ func New(app *fiber.App, options Options) *Console {
 	con := &Console{Options: options, app: app, assets: newAssets()}
 	con.pages = con.Pages(templates, nil)
 	app.Use(Root, con.frame)
-	con.Add(Section{Routes: []Route{{fiber.MethodGet, "/assets/:file", Anyone, con.assets.serve}}})
+	con.Add(Section{Routes: []Route{{fiber.MethodGet, "/assets/:version/:file", Anyone, con.assets.serve}}})
 	return con
 }
 

@@ -10,7 +10,7 @@ import (
 
 // funcs are listed at Console.Pages.
 func (con *Console) funcs() template.FuncMap {
-	asset := func(name string) string { return con.Path("/assets/" + con.assets()[name].hashed) }
+	asset := func(name string) string { return con.Path("/assets/" + string(con.assets) + "/" + name) }
 	return template.FuncMap{
 		"path":  con.Path,
 		"asset": asset,

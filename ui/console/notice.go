@@ -15,8 +15,10 @@ const noticeCookie = "postern_notice"
 type Notice struct {
 	Kind string // "good", "warn" or "bad"
 	Text string
-	// Ref is an id for a page that defines the template "notice-action".
-	Ref string
+
+	Undo        int64  `json:",omitempty"` // a decision that it offers to take back
+	Link, Label string `json:",omitempty"` // a console path that it offers, and its words
+	Post, Group string `json:",omitempty"` // the ids of the card that it is about, for a list's cursor
 }
 
 // Done reports that something worked.

@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -24,9 +25,18 @@ type View struct {
 	Notices []Notice
 	Nav     []NavLink
 	Here    string // the console path and query of this page
-	Data    any    // what the handler passed to Render
+	Back    string // where a form that is on every page returns to
+	Undo    *Undoable
+	Data    any // what the handler passed to Render
 	// CSRF is what every POST form needs; see Console.CSRF.
 	CSRF template.HTML
+}
+
+// Undoable is the user's latest decision that they can take back.
+type Undoable struct {
+	Batch int64
+	Deed  string // as in "You rejected 3 posts"
+	At    time.Time
 }
 
 // NavLink is a NavItem as one user sees it on one page.
@@ -87,11 +97,18 @@ func (p *Pages) Render(c *fiber.Ctx, name, title string, data any, notices ...No
 	if err != nil {
 		return err
 	}
-	c.Type("html", "utf-8").Response().ResetBody()
-	return page.Execute(c, View{
+	view := View{
 		Title: title, User: UserOf(c), Notices: append(p.con.takeNotices(c), notices...),
-		Nav: p.con.navFor(c), Here: Location(c), Data: data, CSRF: p.con.CSRF(c),
-	})
+		Nav: p.con.navFor(c), Here: Location(c), Back: Location(c), Data: data, CSRF: p.con.CSRF(c),
+	}
+	if c.Method() == fiber.MethodPost {
+		view.Back = "/"
+	}
+	if view.User.ID != "" && p.con.LastDecision != nil {
+		view.Undo, _ = p.con.LastDecision(c) // the page that reports a failing store goes without
+	}
+	c.Type("html", "utf-8").Response().ResetBody()
+	return page.Execute(c, view)
 }
 
 // navFor lists the links that the user may follow, and marks the nearest one.

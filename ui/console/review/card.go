@@ -44,6 +44,7 @@ type card struct {
 	Actions    []action
 	CanReply   bool
 	Draft      string
+	Signature  string // the name on a reply
 	CSRF       template.HTML
 	Pick, Back string
 	Links      cardLinks
@@ -54,16 +55,19 @@ type cardLinks struct{ Evidence, Thread, Sender, Group, Decide, Reply string }
 type excerpt struct{ Name, Text string }
 
 // action is a button that gives a verdict.
-type action struct{ Verdict, Label string }
+type action struct {
+	Verdict, Label string
+	Leaves         bool // the card is sure to leave its list
+}
 
 func actionsFor(state moderation.State, lane moderation.Lane) []action {
-	approve, reject, flag := action{"approve", "Approve"}, action{"reject", "Reject"}, action{"flag", "Flag"}
-	requeue := action{"requeue", "Return to queue"}
+	approve, reject, flag := action{Verdict: "approve", Label: "Approve"}, action{Verdict: "reject", Label: "Reject"}, action{Verdict: "flag", Label: "Flag"}
+	requeue := action{Verdict: "requeue", Label: "Return to queue"}
 	switch {
 	case lane == moderation.Blocked:
 		return []action{approve, reject, flag, requeue}
 	case state == moderation.Approved:
-		return []action{{"withdraw", "Withdraw"}, flag}
+		return []action{{Verdict: "withdraw", Label: "Withdraw"}, flag}
 	case state == moderation.Rejected:
 		return []action{approve, flag, requeue}
 	case state == moderation.Flagged:
@@ -82,7 +86,10 @@ func (r *Review) cards(c *fiber.Ctx, q query, listing triage.Listing, back strin
 	for i := range listing.Items {
 		item := &listing.Items[i]
 		k := r.card(item)
-		k.CSRF, k.Back = csrf, back
+		k.CSRF, k.Back, k.Signature = csrf, back, console.UserOf(c).DisplayName
+		for j := range k.Actions {
+			k.Actions[j].Leaves = q.state != ""
+		}
 		if i > 0 {
 			cards[i-1].Back += "#" + k.Anchor
 		}
@@ -154,7 +161,7 @@ func (k *card) standForGroup(mark triage.Mark) {
 	for i := range k.Actions {
 		switch a := &k.Actions[i]; a.Verdict {
 		case "approve":
-			a.Label += " this one"
+			a.Label, a.Leaves = a.Label+" this one", false
 		case "reject":
 			a.Label += " all " + console.Number(k.Copies)
 		default:
@@ -172,6 +179,9 @@ func address(page reader.Text) string {
 	}
 	return cmp.Or(decoded, "(no page)")
 }
+
+// typedAddress names, in a notice, the page that a moderator's own typing was read as.
+func typedAddress(page reader.Text) string { return shorten(address(page)) }
 
 func shorten(text string) string {
 	count := 0

@@ -34,6 +34,8 @@ type queuePage struct {
 	AttemptsTotal   int
 	MoreAttempts    bool
 
+	Arrivals string // where to ask for new posts; empty for a list that gets none
+
 	Back    string
 	Actions []action // for the selection
 	Shown   string   // the picks of all the cards
@@ -49,12 +51,18 @@ type tabLink struct {
 // chip is a filter that came from a link, with the way out of it.
 type chip struct{ Kind, Value, Without, Thread string }
 
-func (r *Review) queue(c *fiber.Ctx) error {
+// listOf returns the list that a request's address describes, and the sites that it is on.
+func listOf(c *fiber.Ctx) (query, moderation.Sites, error) {
 	q, err := parseQuery(string(c.Request().URI().QueryString()))
 	if err != nil {
-		return err
+		return query{}, nil, err
 	}
 	sites, err := scope(c, q.filter.Site)
+	return q, sites, err
+}
+
+func (r *Review) queue(c *fiber.Ctx) error {
+	q, sites, err := listOf(c)
 	if err != nil {
 		return err
 	}
@@ -86,6 +94,9 @@ func (r *Review) queue(c *fiber.Ctx) error {
 	}
 	page.Tabs = q.tabLinks(tally)
 	page.offerSelections()
+	if q.state == moderation.Pending || q.state == "" {
+		page.Arrivals = "/arrivals?" + q.values.Encode()
+	}
 	return r.pages.Render(c, "queue", queueTitle(q, tally), page)
 }
 

@@ -1,4 +1,4 @@
-// Package review holds the console's pages on submissions: the queue, evidence,
+// Package review holds the console's pages on submissions: the queue, evidence, history,
 // threads, blocks and the overview. It is one of the exits of reader text, which
 // it writes only into page bodies: never into a link, title, notice or error.
 //
@@ -37,7 +37,8 @@ type Review struct {
 // Mount adds the pages to the console.
 func Mount(con *console.Console, store *moderation.Store, index *triage.Index) *Review {
 	r := &Review{con: con, store: store, index: index}
-	r.pages = con.Pages(templates, template.FuncMap{"address": address, "sender": senderLabel, "senderLink": senderLink})
+	r.pages = con.Pages(templates, template.FuncMap{"address": address, "sender": senderLabel, "senderLink": senderLink, "who": who})
+	con.LastDecision = r.lastDecision
 	get := func(path string, handle fiber.Handler) console.Route {
 		return console.Route{Method: fiber.MethodGet, Path: path, Access: console.Moderator, Handle: explained(handle)}
 	}
@@ -47,24 +48,30 @@ func Mount(con *console.Console, store *moderation.Store, index *triage.Index) *
 	con.Add(console.Section{
 		Nav: []console.NavItem{
 			{Label: "Queue", Path: "/", Access: console.Moderator, Icon: "queue", Order: 1},
-			{Label: "Overview", Path: "/overview", Access: console.Moderator, Icon: "chart", Order: 2},
-			{Label: "Threads", Path: "/threads", Access: console.Moderator, Icon: "thread", Order: 3},
-			{Label: "Blocks", Path: "/blocks", Access: console.Moderator, Icon: "block", Order: 4},
+			{Label: "History", Path: "/history", Access: console.Moderator, Icon: "undo", Order: 2},
+			{Label: "Overview", Path: "/overview", Access: console.Moderator, Icon: "chart", Order: 3},
+			{Label: "Threads", Path: "/threads", Access: console.Moderator, Icon: "thread", Order: 4},
+			{Label: "Blocks", Path: "/blocks", Access: console.Moderator, Icon: "block", Order: 5},
 		},
 		Routes: []console.Route{
 			get("/", r.queue),
+			get("/arrivals", r.arrivals),
 			post("/decide", console.Moderator, r.decide),
 			post("/reply", console.Moderator, r.reply),
 			post("/undo", console.Moderator, r.undo),
+			get("/history", r.history),
+			get("/history/moves", r.moves),
+			get("/history/:batch", r.decision),
 			get("/submissions/:id", r.evidence),
 			post("/submissions/:id/block", console.Moderator, r.block),
 			get("/blocks", r.blocks),
 			post("/blocks/lift", console.Moderator, r.lift),
 			get("/threads", r.threads),
 			post("/threads", console.Moderator, r.lockPage),
-			get("/threads/:key", r.thread),
-			post("/threads/:key/lock", console.Moderator, r.lock),
-			post("/threads/:key/move", console.Moderator, r.move),
+			get("/threads/:key", r.onThread(r.thread)),
+			post("/threads/:key/lock", console.Moderator, r.onThread(r.lock)),
+			post("/threads/:key/move", console.Moderator, r.onThread(r.move)),
+			post("/threads/:key/move-back", console.Moderator, r.moveBack),
 			get("/overview", r.overview),
 			post("/pause", console.Moderator, r.pause),
 		},
@@ -89,7 +96,7 @@ func explained(handle fiber.Handler) fiber.Handler {
 
 func actorOf(c *fiber.Ctx) moderation.Actor {
 	user := console.UserOf(c)
-	return moderation.Actor{Name: user.Name, Sites: user.Sites, Admin: user.Admin()}
+	return moderation.Actor{Name: user.Name, DisplayName: user.DisplayName, Sites: user.Sites, Admin: user.Admin()}
 }
 
 // scope narrows the user's sites to the named one, if one is named.

@@ -48,3 +48,11 @@ func who(actor string) string {
 	}
 	return actor
 }
+
+// whoFor is who, in a sentence to that user.
+func whoFor(user, actor string) string {
+	if actor == user {
+		return "you"
+	}
+	return who(actor)
+}
