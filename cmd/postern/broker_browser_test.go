@@ -12,6 +12,7 @@ import (
 	"postern/cmd/postern/internal/demo"
 	"postern/internal/db/dbtest"
 	"postern/internal/testkit/browser"
+	"postern/moderation"
 	"postern/moderation/broker/mock"
 )
 
@@ -64,4 +65,25 @@ func TestAssistantPagesInABrowser(t *testing.T) {
 		must(t, chromedp.Do(tab, chromedp.SendKeys(`[name=password]`, staffPassword+"\r"), chromedp.WaitVisible(`#token`)))
 		check("the token's page")
 	}
+}
+
+func TestADraftIsDecidedFromItsCard(t *testing.T) {
+	t.Parallel()
+	tab, w := browser.Start(t), startWorkplace(t, dbtest.SQLite(t), nil)
+	id := w.receive("When is the next talk?")
+	kept, dropped := w.draft(id, "In May."), w.draft(id, "No idea.")
+	w.admin.open(tab, "/")
+	says := func(text string) {
+		t.Helper()
+		eventually(t, "the notice "+text, func() bool {
+			notices, _ := chromedp.Run(tab, chromedp.Evaluate[string](`document.querySelector('#notices').textContent`))
+			return strings.Contains(notices, text)
+		})
+	}
+	must(t, chromedp.Do(tab, chromedp.Click(`.advice [formaction*="`+dropped+`"]`)))
+	says("Rejected the assistant")
+	must(t, chromedp.Do(tab, chromedp.Click(`.advice [action*="`+kept+`"] button`)))
+	says("Published the post")
+	w.wantTally(moderation.Tally{Approved: 2})
+	wantAll(t, w.approvedTexts(), "In May.")
 }

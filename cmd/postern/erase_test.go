@@ -49,7 +49,7 @@ func TestErasingASenderListsFirstAndReturnsToTheSearch(t *testing.T) {
 		evidence := admin.read(g.do(http.MethodGet, "/console/submissions/"+idOf(admin.see(search).card("watches")), "",
 			"Cookie", admin.cookie(), "Referer", g.url+"/console"+search))
 		preview := evidence.press("Lift the block").press("Block this sender").link("Erase all from this sender")
-		wantAll(t, preview.find("li", "honest").text(), "Ida", "default", "published")
+		wantAll(t, preview.find("li", "").text(), "Ida", "default", "published", "honest")
 		g.wantTally(moderation.Tally{Ordinary: 1, Approved: 1, Flagged: 1})
 
 		done := preview.submit("Erase what is ticked", preview.ticks("honest")...)

@@ -57,21 +57,26 @@ func (e *Eraser) nearCopies(ctx context.Context, p *Preview) ([]moderation.Key, 
 	keys, whole, err := e.Index.NearCopies(ctx, *post)
 	p.Unsearched = err != nil || !whole // a purge does not wait for a broken index
 	keys = slices.Compact(slices.Sorted(slices.Values(append(keys, p.Subject.SameText...))))
-	if !post.Signals.Attempt() || detect.Sketch(post.Text().Reveal()) != (detect.Print{}) {
-		return keys, nil
-	}
-	// Anyone might write so short a text. What made this post suspect is elsewhere in it, and an honest one lacks that.
-	var suspect []moderation.Key
+	var near []moderation.Key
 	for part := range slices.Chunk(keys, 1000) {
 		subs, err := e.Store.Load(ctx, nil, part)
 		if err != nil {
 			return nil, err
 		}
 		for _, sub := range subs {
-			if sub.Signals.Attempt() {
-				suspect = append(suspect, sub.Key)
+			if !onlyLooksLike(*post, sub) {
+				near = append(near, sub.Key)
 			}
 		}
 	}
-	return suspect, nil
+	return near, nil
+}
+
+// onlyLooksLike reports whether all that another post shares with a purged one is a visible
+// text that says nothing: none at all, or one that anyone might write, behind which an attempt hid.
+func onlyLooksLike(purged, other moderation.Submission) bool {
+	if purged.Text().Empty() {
+		return purged.Sent().Get(moderation.FieldText).Reveal() != other.Sent().Get(moderation.FieldText).Reveal()
+	}
+	return purged.Signals.Attempt() && !other.Signals.Attempt() && detect.Sketch(purged.Text().Reveal()) == detect.Print{}
 }

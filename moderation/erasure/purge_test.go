@@ -68,6 +68,7 @@ func TestAHashThatSeveralShareNamesTheChoices(t *testing.T) {
 		ambiguous, ok := errors.AsType[*broker.AmbiguousError](err)
 		Equal(t, "ambiguous", ok && len(ambiguous.Choices) == 2, true)
 		Equal(t, "choices", [2]string{ambiguous.Choices[0].ID, ambiguous.Choices[1].ID}, [2]string{string(second), string(first)})
+		Equal(t, "offered with it", listing(f.ofPurge(second)), "+named:")
 		Equal(t, "by its id", fmt.Sprint(f.carryOut(f.ofPurge(second)).IDs), fmt.Sprint([]moderation.ID{second}))
 	})
 }

@@ -3,23 +3,28 @@ package triage
 import (
 	"context"
 	"slices"
+	"time"
 
 	"postern/internal/db"
 	"postern/internal/words"
 	"postern/moderation"
 )
 
-// mostCandidates bounds the posts that NearCopies reads, for a text of common words.
-const mostCandidates = 20_000
+const (
+	// mostCandidates bounds the posts that NearCopies reads, for a text of common words.
+	mostCandidates = 20_000
+	// catchUpTime is how long it works on a backlog that nothing else is known to be at.
+	catchUpTime = 3 * time.Second
+)
 
 // NearCopies returns, oldest first, the other members of a submission's group, and the posts on any
 // site that have the same words in the same order, however short they are and however they are
 // punctuated. Whole is false if there may be more: the index is behind, or too many hold those words.
 func (x *Index) NearCopies(ctx context.Context, of moderation.Submission) (keys []moderation.Key, whole bool, err error) {
 	if !x.following.Load() { // as in a command, which cannot know whether a server is at work
-		if err := x.CatchUp(ctx); err != nil {
-			return nil, false, err
-		}
+		briefly, cancel := context.WithTimeout(ctx, catchUpTime)
+		_ = x.CatchUp(briefly) // await says how far it got
+		cancel()
 	}
 	s, behind, err := x.await(ctx)
 	if err != nil || s.Newest == 0 {

@@ -1,12 +1,13 @@
 // The preview of an erasure works without this script. It adds a box for each whole section, and a count.
 const form = document.querySelector('#erasure');
 const posts = part => [...part.querySelectorAll('[name=post]')];
+const scopeOf = all => all.closest('section, form');
 const ticked = part => posts(part).filter(box => box.checked).length;
 
 function show() {
   for (const all of form.querySelectorAll('.all')) {
-    const section = all.closest('section'), count = ticked(section);
-    all.hidden = false;
+    const section = scopeOf(all), count = ticked(section);
+    (all.closest('label') ?? all).hidden = false;
     all.checked = count === posts(section).length;
     all.indeterminate = count > 0 && !all.checked;
   }
@@ -15,7 +16,7 @@ function show() {
 }
 
 form.addEventListener('change', ({ target }) => {
-  if (target.matches('.all')) for (const box of posts(target.closest('section'))) box.checked = target.checked;
+  if (target.matches('.all')) for (const box of posts(scopeOf(target))) box.checked = target.checked;
   show();
 });
 addEventListener('pageshow', show); // Back restores the ticks after the script has run

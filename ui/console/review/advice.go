@@ -93,10 +93,14 @@ func (k *card) warnings(p broker.Proposal) (sentences []string) {
 	if k.Item.Lane == moderation.Blocked {
 		sentences = append(sentences, "The post is set aside, out of the main queue.")
 	}
+	var labels []string
 	for _, b := range k.Badges {
 		if b.Tone == "warn" || b.Tone == "bad" {
-			sentences = append(sentences, strings.TrimSpace(b.Label+". "+b.Title))
+			labels = append(labels, b.Label)
 		}
+	}
+	if len(labels) > 0 {
+		sentences = append(sentences, "The post is marked: "+strings.Join(labels, ", ")+".")
 	}
 	if k.Item.Locked {
 		sentences = append(sentences, "The thread is locked.")

@@ -45,7 +45,7 @@ type eraseRow struct {
 
 type eraseBlock struct {
 	erasure.Block
-	Value string
+	Value, Who string
 }
 
 // reasonWords head a preview's sections, in their order.
@@ -70,7 +70,7 @@ func (e erasing) showPreview(c *fiber.Ctx, asked eraseRequest, preview *erasure.
 		page.Title = "Erase a sender’s posts"
 	}
 	for _, block := range preview.Blocks {
-		page.Lifts = append(page.Lifts, eraseBlock{block, senderKey(block.Fingerprint) + "." + block.Site})
+		page.Lifts = append(page.Lifts, eraseBlock{block, senderKey(block.Fingerprint) + "." + block.Site, who(block.By)})
 	}
 	page.Shown = preview.Grants[:min(len(preview.Grants), grantsShown)]
 	page.MoreGrants = len(preview.Grants) - len(page.Shown)
@@ -95,6 +95,9 @@ func sectionsOf(preview *erasure.Preview, ofSender bool) []eraseSection {
 		}
 	}
 	sections := sectionsByName(own)
+	for _, rows := range byReason {
+		slices.SortStableFunc(rows, func(a, b eraseRow) int { return cmp.Compare(published(b), published(a)) })
+	}
 	for _, words := range reasonWords {
 		if rows := byReason[words.reason]; len(rows) > 0 {
 			sections = append(sections, eraseSection{Heading: words.heading, Note: words.note, Rows: rows})
@@ -103,8 +106,16 @@ func sectionsOf(preview *erasure.Preview, ofSender bool) []eraseSection {
 	return sections
 }
 
-// sectionsByName sets apart the people behind one address. The rarest names come first,
-// since a bystander's single post is the one that gets overlooked.
+// published is 1 if any of the rows is. Those come first, since a person once chose to keep them.
+func published(rows ...eraseRow) int {
+	if slices.ContainsFunc(rows, func(row eraseRow) bool { return row.State == moderation.Approved }) {
+		return 1
+	}
+	return 0
+}
+
+// sectionsByName sets apart the people behind one address. Names with a published post come
+// first, and then the rarest, since a bystander's single post is the one that gets overlooked.
 func sectionsByName(rows []eraseRow) (sections []eraseSection) {
 	places := map[string]int{}
 	for _, row := range rows {
@@ -118,6 +129,8 @@ func sectionsByName(rows []eraseRow) (sections []eraseSection) {
 		section := &sections[places[row.Signed]]
 		section.Rows = append(section.Rows, row)
 	}
-	slices.SortStableFunc(sections, func(a, b eraseSection) int { return cmp.Compare(len(a.Rows), len(b.Rows)) })
+	slices.SortStableFunc(sections, func(a, b eraseSection) int {
+		return cmp.Or(cmp.Compare(published(b.Rows...), published(a.Rows...)), cmp.Compare(len(a.Rows), len(b.Rows)))
+	})
 	return sections
 }
