@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -122,6 +124,16 @@ func TestAfterAnErasureNoPageMisstatesAMailOrAReply(t *testing.T) {
 	wantAll(t, w.admin.see("/proposals/"+mail).text(), "Went to Erased, with its text")
 	wantAll(t, w.admin.see("/proposals/"+published).text(), "The draft has been erased, but the reply that it became has not.")
 	wantAll(t, w.admin.see("/proposals/"+waiting).text(), "This cannot be approved: its text was erased")
+}
+
+func TestAPurgeThatLeavesTracesSaysSo(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, dbtest.SQLite(t), func(in *installation) {
+		in.store.AfterErasure(func(context.Context, []moderation.Key) error { return errors.New("the index is locked") })
+	})
+	g.arrive(fields{"text": "Poison."})
+	preview := g.signIn(account.Admin).see("/erase?purge=" + g.queue("all")[0].ID)
+	preview.press("Purge", append(preview.ticks(), "password", staffPassword)...).says("Erased 1 post.").says("Traces of the erased posts may be left")
 }
 
 func TestAnAmbiguousHashLeadsToAChoice(t *testing.T) {

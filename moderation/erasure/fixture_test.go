@@ -72,12 +72,11 @@ func (f fixture) proposal(id string) broker.Proposal {
 }
 
 // answer has the grant draft a reply, and publishes it.
-func (f fixture) answer(grant broker.Grant, to moderation.ID, text string) moderation.ID {
+func (f fixture) answer(grant broker.Grant, to moderation.ID, text string) {
 	f.T.Helper()
 	p := f.proposal(f.draft(grant, to, text))
 	_, err := f.broker.Approve(f.Ctx, "ana", p.ID, p.Approval())
 	f.OK(err)
-	return moderation.ID(f.proposal(p.ID).Reply)
 }
 
 func (f fixture) status(grant broker.Grant) string {
