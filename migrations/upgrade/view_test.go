@@ -102,7 +102,9 @@ func wholeView(in *installation, data *contents) view {
 	v.addExports(in, "/sites/shop/")
 	v.addObjects("user list", in.objects("user", "list")...)
 	v.addElements("the pause", in.open("/console/").find("p", "Intake is paused"))
-	v.addElements("the proposal", in.open("/console/proposals/"+data.proposal).all("section", "")...)
+	proposal := in.open("/console/proposals/" + data.proposal)
+	texts := slices.DeleteFunc(proposal.all("div", ""), func(e element) bool { return e.attr("class") != "reader" })
+	v.addElements("the proposal", slices.Concat(proposal.all("dd", ""), texts, proposal.all("code", ""), proposal.find("section", "").all("button", ""))...)
 	v["the audit log's last seal"] = sealOf(in, data.lastEntry)
 	return v
 }
@@ -114,7 +116,8 @@ func (v view) addSubmission(in *installation, id string) {
 
 	page := in.evidence(id)
 	card := page.find("article", "")
-	v.addElements("the card of "+id, slices.Concat(card.all("header", ""), card.all("blockquote", ""), card.all("button", ""), card.all("a", "suggests"))...)
+	verdicts := slices.DeleteFunc(card.all("button", ""), func(e element) bool { return strings.HasSuffix(e.text(), "draft") })
+	v.addElements("the card of "+id, slices.Concat(card.all("header", ""), card.all("blockquote", ""), verdicts, card.all("a", "suggests"))...)
 	v.addElements("the originals of "+id, append(page.all("section", "Hidden text, decoded"), page.find("section", "As sent"))...)
 	v.addElements("the sender of "+id, page.all("dl", "Fingerprint")...)
 	v.addElements("the dates of "+id, page.find("dl", "Received").all("dd", "Z")...)
