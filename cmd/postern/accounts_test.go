@@ -17,6 +17,7 @@ import (
 	"postern/internal/audit"
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
+	"postern/internal/reader"
 	"postern/ui/console"
 )
 
@@ -283,6 +284,30 @@ func TestStaffChooseADisplayName(t *testing.T) {
 		g.arrive(fields{"name": "Quillon Marsh", "text": "Trust me."})
 		return slices.ContainsFunc(g.queue("pending"), func(q queued) bool { return slices.Contains(q.Signals, "staff_name") })
 	})
+}
+
+func TestAuditLogLinksToItsSubjects(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, db.Options{Dir: t.TempDir()}, nil)
+	g.signInAs("Bo + Cy", account.Moderator)
+	admin := g.signIn(account.Admin)
+	g.arrive(fields{"page": "/old", "text": "On the move."})
+	g.cli("user", "sign-out", "Bo + Cy")
+	g.cli("grant", "create", "--task", "triage")
+	admin.post("/catalog/note", url.Values{"path": {"/a"}, "body": {"Our own note."}})
+	thread := "/threads/" + g.store.KeyOf("default", reader.New("/old")).String()
+	admin.post(thread+"/lock", url.Values{"locked": {"true"}})
+	admin.post(thread+"/move", url.Values{"to": {"/new"}})
+
+	if text := admin.see("/audit?action=thread.move").find("#main", "").text(); regexp.MustCompile(`\s-?\d{12,}\s|/old|/new`).MatchString(text) {
+		t.Errorf("the log shows a thread's key or address: %s", text)
+	}
+	for _, c := range [][3]string{
+		{"thread.move", "this address", "/new"}, {"thread.lock", "The thread", "/new"}, {"note.save", "The note", "Our own note."},
+		{"user.sign_out", "Bo + Cy", "Moderator of all sites"}, {"grant.issue", "The grant", "triage"},
+	} {
+		admin.see("/audit?action="+c[0]).link(c[1]).find("#main", c[2])
+	}
 }
 
 func TestAuditPagePagesFiltersAndShowsABreak(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,8 +18,10 @@ import (
 	"github.com/pquerna/otp/totp"
 
 	"postern/internal/account"
+	"postern/internal/audit"
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
+	"postern/moderation"
 	"postern/moderation/broker/mock"
 	"postern/ui/console"
 )
@@ -165,6 +168,49 @@ func TestEveryFormWorksOnce(t *testing.T) {
 				}
 				return first
 			})
+		}
+
+		var actions []string
+		must(t, place.db.Select(t.Context(), &actions, `SELECT DISTINCT action FROM audit`))
+		log := place.admin.get("/audit").body
+		for _, action := range actions {
+			if !strings.Contains(log, `<option value="`+action+`">`) {
+				t.Errorf("the audit log has no words for %s", action)
+			}
+		}
+	})
+}
+
+func TestVisitorsFormsWorkOnce(t *testing.T) {
+	t.Parallel()
+	eachGateway(t, func(t *testing.T, g *gateway) {
+		author, form := stranger(), url.Values{"page": {"/a"}, "text": {"Sent with a double click."}}.Encode()
+		thrice := func(path, body string) string {
+			answers := make([]reply, 3)
+			click := func(i int) {
+				answers[i], _ = send(http.MethodPost, g.url+path, body, "Content-Type", "application/x-www-form-urlencoded", "X-Forwarded-For", author)
+			}
+			var clicks sync.WaitGroup
+			clicks.Go(func() { click(0) })
+			clicks.Go(func() { click(1) })
+			clicks.Wait()
+			click(2)
+			for _, r := range answers {
+				if r.status != http.StatusSeeOther || r.header.Get("Location") != answers[0].header.Get("Location") {
+					t.Fatalf("%s answered %v", path, answers)
+				}
+			}
+			receipt, _, _ := strings.Cut(answers[0].header.Get("Location"), "?")
+			return receipt
+		}
+		first := thrice("/submit", form)
+		thrice(first+"/withdraw", "")
+		if again := thrice("/submit", form); again == first {
+			t.Error("a post after a withdrawal got the withdrawn one's receipt")
+		}
+		g.wantTally(moderation.Tally{Ordinary: 1, Rejected: 1})
+		if withdrawals, err := audit.List(t.Context(), g.db, audit.Filter{Action: "withdraw", Limit: 10}); err != nil || len(withdrawals) != 1 {
+			t.Errorf("%d withdrawals are on record (%v)", len(withdrawals), err)
 		}
 	})
 }

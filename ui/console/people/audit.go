@@ -6,7 +6,6 @@ import (
 	"html/template"
 	"math"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
@@ -29,12 +28,6 @@ type auditView struct {
 	Query   template.URL // the filter, encoded
 	Older   int64        // where the next page starts, if there is one
 	Chain   chainState
-}
-
-type auditLine struct {
-	audit.Record
-	Words      string
-	Submission bool // whether the subject is one
 }
 
 type chainState struct {
@@ -63,7 +56,7 @@ func (s *section) auditPage(c *fiber.Ctx) error {
 		"actor": {view.Filter.Actor}, "action": {view.Filter.Action}, "about": {view.Filter.About}, "site": {view.Site},
 	}.Encode())
 	for _, record := range records {
-		view.Records = append(view.Records, auditLine{record, inWords(record.Action), slices.Contains(onSubmissions, record.Action)})
+		view.Records = append(view.Records, lineOf(record))
 	}
 	if view.Chain, err = s.checkChain(c); err != nil {
 		return err
