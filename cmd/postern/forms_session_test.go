@@ -112,6 +112,13 @@ func TestADraftOutlivesItsSession(t *testing.T) {
 	ada.fill("/catalog/note", "path", "/letter", "body", "A note.").sees("another session")
 	ada.carry("/catalog/note").sees("Saved the editor")
 
+	// Removing sends an address too, but is no draft.
+	ada.visit(ada.sees(`/catalog/page\?site=\w+&id=\w+`)).cookies[console.SessionCookie].Value = "ended"
+	if strings.Contains(ada.fill("/catalog/page/remove", "path", "/letter").body, "/remove") {
+		t.Error("a removal is offered as a draft")
+	}
+	ada.cookies[console.SessionCookie].Value = g.signIn(account.Admin).session
+
 	// A form without a draft is told why nothing happened, and leads back to its page.
 	ada.visit("/").cookies[console.SessionCookie].Value = "ended"
 	if ada.fill("/pause", "paused", "true").sees("session had ended, so nothing was changed"); ada.at != "/console/sign-in" {

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -22,7 +23,15 @@ const (
 	heldPrefix = "held." // before the name of each of its fields
 )
 
-// typedFields labels the fields of the console's forms into which a user types.
+// draftForms names, by their paths, the forms that are held, and the button that sends each
+// again. It must say what the form does: a held form is shown apart from its page.
+var draftForms = map[string]string{
+	"/reply": "Publish the reply", "/threads": "Lock the page", "/threads/*/move": "Move the thread",
+	"/catalog/note": "Save and publish", "/catalog/page": "Save and publish", "/catalog/site": "Save and publish",
+	"/account/display-name": "Rename", "/users/display-name": "Rename",
+}
+
+// typedFields labels those forms' fields into which a user types.
 var typedFields = map[string]string{
 	"text": "Reply", "body": "Text", "title": "Title", "section": "Section", "summary": "Summary",
 	"path": "Address", "page": "Address", "to": "New address", "display_name": "Display name",
@@ -30,8 +39,8 @@ var typedFields = map[string]string{
 
 // heldForm is a form that was sent and not carried out.
 type heldForm struct {
-	Action string
-	fields []heldField
+	Action, Button string
+	fields         []heldField
 }
 
 type heldField struct {
@@ -40,7 +49,7 @@ type heldField struct {
 }
 
 // heldIn returns the form that the request carries along, or else the request's own.
-// It reports false if nothing was typed into that, or if a password was.
+// It reports false unless that is one of draftForms, with something typed into it.
 func heldIn(c *fiber.Ctx) (heldForm, bool) {
 	args := c.Request().PostArgs()
 	form, prefix := heldForm{Action: Location(c)}, ""
@@ -48,12 +57,17 @@ func heldIn(c *fiber.Ctx) (heldForm, bool) {
 		form.Action, prefix = ReturnPath(string(args.Peek(heldAction))), heldPrefix
 	}
 	for key, value := range args.All() {
-		if name, ok := strings.CutPrefix(string(key), prefix); ok && name != TokenField {
+		if name, ok := strings.CutPrefix(string(key), prefix); ok && name != TokenField && name != "preview" { // which is another button
 			form.fields = append(form.fields, heldField{name, string(value), typedFields[name]})
 		}
 	}
+	for pattern, button := range draftForms {
+		if matches, _ := path.Match(pattern, form.Action); matches { // the patterns are well formed
+			form.Button = button
+		}
+	}
 	typed := slices.ContainsFunc(form.fields, func(f heldField) bool { return f.Label != "" && f.Value != "" })
-	return form, typed && !args.Has(prefix+"password")
+	return form, typed && form.Button != ""
 }
 
 // A textarea drops its first line break, so one is added.
@@ -88,7 +102,10 @@ func (con *Console) OfferHeld(c *fiber.Ctx, notices ...Notice) error {
 	if err := con.identify(c); err != nil {
 		return err
 	}
-	form, _ := heldIn(c)
+	form, ok := heldIn(c)
+	if !ok {
+		return con.Redirect(c, "/", notices...)
+	}
 	return con.offer(c, form, append(notices, Done("You are signed in again."))...)
 }
 
@@ -98,9 +115,9 @@ func (con *Console) offer(c *fiber.Ctx, form heldForm, notices ...Notice) error 
 		return err
 	}
 	return con.pages.Render(c, "held", "Your draft", struct {
-		Action string
+		heldForm
 		Fields template.HTML
-	}{form.Action, fields}, notices...)
+	}{form, fields}, notices...)
 }
 
 // giveBack refuses a form. If text was typed into it, the answer offers that to be sent again.

@@ -32,7 +32,7 @@ type shell struct {
 	ahead   time.Duration // of the clock
 	ended   bool          // the session
 	ran     atomic.Int32
-	during  func() error // runs inside the form /act
+	during  func() error // runs inside the form /reply
 	process func() *fiber.App
 }
 
@@ -64,7 +64,7 @@ func (s *shell) start() *fiber.App {
 		{fiber.MethodGet, "/", Admin, func(c *fiber.Ctx) error { return c.SendString(string(con.CSRF(c))) }},
 		{fiber.MethodPost, "/secret", Admin, show},
 		{fiber.MethodPost, "/preview", Admin, show},
-		{fiber.MethodPost, "/act", Admin, func(c *fiber.Ctx) error {
+		{fiber.MethodPost, "/reply", Admin, func(c *fiber.Ctx) error {
 			n := s.ran.Add(1)
 			if err := s.during(); err != nil {
 				return err
@@ -121,11 +121,11 @@ func (s *shell) stored() (answers [][]byte) {
 func TestARepeatIsTheSameBodyFromTheSamePage(t *testing.T) {
 	eachShell(t, func(_ *testing.T, s *shell) {
 		page := s.page()
-		s.want("/act", page+"&post=a", "done/1")
-		s.want("/act", page+"&post=b", "done/2")
+		s.want("/reply", page+"&post=a", "done/1")
+		s.want("/reply", page+"&post=b", "done/2")
 		s.want("/secret", page+"&post=a", "SECRET 3")
-		s.want("/act", page+"&post=a", "done/1")
-		s.want("/act", s.page()+"&post=a", "done/4")
+		s.want("/reply", page+"&post=a", "done/1")
+		s.want("/reply", s.page()+"&post=a", "done/4")
 	})
 }
 
@@ -135,11 +135,11 @@ func TestRefusalsAndPreviewsAreNotKept(t *testing.T) {
 		s.want("/preview", page, "SECRET 1")
 		s.want("/preview", page, "SECRET 2")
 		s.during = func() error { return web.ErrRateLimited }
-		if s.want("/act", page, "^429"); len(s.stored()) != 0 {
+		if s.want("/reply", page, "^429"); len(s.stored()) != 0 {
 			t.Error("a form that changed nothing was kept")
 		}
 		s.during = func() error { return nil }
-		s.want("/act", page, "done/4")
+		s.want("/reply", page, "done/4")
 	})
 }
 
@@ -149,7 +149,7 @@ func TestARepeatWaitsForASlowAction(t *testing.T) {
 		page := s.page()
 		var clicks sync.WaitGroup
 		for range 3 {
-			clicks.Go(func() { s.want("/act", page, "done/1") })
+			clicks.Go(func() { s.want("/reply", page, "done/1") })
 		}
 		clicks.Wait()
 	})
@@ -161,8 +161,8 @@ func TestAnInterruptedFormIsNotRunAgain(t *testing.T) {
 		for _, fail := range []func() error{func() error { panic("killed") }, func() error { return errors.New("the commit was lost") }} {
 			body := s.page() + "&text=My+reply"
 			s.during = fail
-			s.want("/act", body, "^500")
-			s.want("/act", body, `^409.*may have been carried out.*My reply</textarea>`)
+			s.want("/reply", body, "^500")
+			s.want("/reply", body, `^409.*may have been carried out.*My reply</textarea>`)
 		}
 		if s.ran.Load() != 2 {
 			t.Errorf("two forms ran %d times", s.ran.Load())
