@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"postern/internal/account"
 	"postern/internal/db/dbtest"
+	"postern/internal/reader"
 	"postern/internal/testkit/browser"
 )
 
@@ -109,6 +111,7 @@ func TestAccountPagesInABrowser(t *testing.T) {
 	g.cli("queue", "flag", g.queue("pending")[0].ID)
 	visit("/alerts")
 	inspect("alerts", "Failing")
+	g.signIn(account.Admin).post("/threads/"+g.store.KeyOf("default", reader.New("/MARKER")).String()+"/move", url.Values{"to": {"/moved"}})
 	visit("/audit")
 	inspect("audit", "Confirmed an attempt")
 }
