@@ -57,7 +57,7 @@ func TestHistoryListsEachDecisionAndUndoesItFromElsewhere(t *testing.T) {
 
 func TestAGroupOrListThatAColleagueDecidedFirstSaysWhoDidWhat(t *testing.T) {
 	eachPairOfModerators(t, func(_ *testing.T, g *gateway, ana, ben *staff) {
-		random := rand.New(rand.NewPCG(4, 4))
+		random := rand.New(rand.NewPCG(4, 5))
 		for range 30 {
 			g.arrive(spamVariant(random, 1))
 		}

@@ -85,7 +85,13 @@ func (p Print) Keys() []int64 {
 
 // Similar reports whether two prints come from near-copies. Short texts must
 // agree more closely than long ones, since they agree more often by chance.
-func Similar(a, b Print) bool {
+func Similar(a, b Print) bool { return agree(a, b, 14) }
+
+// Related is [Similar], but lets short texts differ more, as padding makes them. It finds the posts to give to [Group].
+func Related(a, b Print) bool { return agree(a, b, 3) }
+
+// agree reports whether two prints share 35% of their runs, and so many more.
+func agree(a, b Print, more float64) bool {
 	var inA, inB, inEither int
 	for i := range a.grams {
 		inA += bits.OnesCount64(a.grams[i])
@@ -97,7 +103,7 @@ func Similar(a, b Print) bool {
 	}
 	total := gramsBehind(inA) + gramsBehind(inB)
 	shared := total - gramsBehind(inEither)
-	return 2*shared/total >= min(0.9, 0.35+14/total)
+	return 2*shared/total >= min(0.9, 0.35+more/total)
 }
 
 // gramsBehind estimates how many distinct runs it took to set so many bits.

@@ -9,12 +9,18 @@ import (
 	"postern/moderation/detect"
 )
 
-// recentTexts is how many distinct texts a new post is compared with. A wave of
-// spam is close together in time, and an index of every text on disk would cost
-// several random writes for each post.
-const recentTexts = 8192
+const (
+	// recentTexts is how many distinct texts a new post is compared with. A wave of
+	// spam is close together in time, and an index of every text on disk would cost
+	// several random writes for each post.
+	recentTexts = 8192
 
-// recent finds near-copies among the latest texts. It holds their prints, not their words.
+	// recentCopies is how many near-copies are kept from step to step, to be grouped again with
+	// the new ones. The older half only bears on the rest: its own companions may be gone.
+	recentCopies = 2048
+)
+
+// recent finds near-copies among the latest texts. It holds hashes of them, not their words.
 type recent struct {
 	texts [recentTexts]recentText // a ring
 	next  uint16
@@ -23,100 +29,105 @@ type recent struct {
 	byKey [16 * recentTexts]uint16
 	seed  maphash.Seed
 
+	copies []*recentPost // those that have a near-copy, in the order in which it was found
+
 	newest moderation.Key // that it has seen
 	erased int64          // as in state; when that changes, it starts afresh
+	step   int64          // the last one whose groups it knows
 }
 
 type recentText struct {
-	print      detect.Print
-	site       uint64
-	key, group moderation.Key
+	print detect.Print
+	post  *recentPost
 }
 
-func (r *recent) slot(t *recentText, key int64) *uint16 {
-	return &r.byKey[maphash.Comparable(r.seed, uint64(key)^t.site)%uint64(len(r.byKey))]
+type recentPost struct {
+	key    moderation.Key
+	site   string
+	traits detect.Traits
+	membership
+	listed bool // among the copies
+	fixed  bool // it stays in its group, or out of any
 }
 
-// like returns the remembered texts that t is a near-copy of, and whether one of its keys leads to none.
-func (r *recent) like(t *recentText) (alike []*recentText, novel bool) {
-	for _, key := range t.print.Keys() {
-		switch other := &r.texts[*r.slot(t, key)]; {
-		case slices.Contains(alike, other):
-		case other.site == t.site && other.key != t.key && detect.Similar(t.print, other.print):
-			alike = append(alike, other)
+func (r *recent) slot(site, key uint64) *uint16 {
+	return &r.byKey[maphash.Comparable(r.seed, key^site)%uint64(len(r.byKey))]
+}
+
+// add remembers a post. If it has near-copies, they and it are listed among the copies.
+// It returns nil for a post that is never grouped.
+func (r *recent) add(s *moderation.Submission) *recentPost {
+	r.newest = max(r.newest, s.Key)
+	sketch := detect.Sketch(comparedText(s))
+	if s.Origin == moderation.FromStaff || sketch == (detect.Print{}) {
+		return nil
+	}
+	p := &recentPost{key: s.Key, site: s.Site, traits: detect.TraitsOf(comparedText(s), s.Name().Reveal(), LinkHost(s).Reveal(), s.Signals)}
+	site, keys, novel := maphash.String(r.seed, s.Site), sketch.Keys(), false
+	var alike []*recentPost
+	for _, key := range keys {
+		switch other := &r.texts[*r.slot(site, uint64(key))]; {
+		case slices.Contains(alike, other.post):
+		case other.post != nil && other.post.site == p.site && other.post.key != p.key && detect.Related(sketch, other.print):
+			alike = append(alike, other.post)
 		default:
 			novel = true
 		}
 	}
-	return alike, novel
-}
-
-func (r *recent) remember(t *recentText) {
-	r.texts[r.next] = *t
-	for _, key := range t.print.Keys() {
-		*r.slot(t, key) = r.next
-	}
-	r.next = (r.next + 1) % recentTexts
-}
-
-// sketch returns nil for a post that is never grouped.
-func (r *recent) sketch(s *moderation.Submission) *recentText {
-	r.newest = max(r.newest, s.Key)
-	t := &recentText{print: detect.Sketch(comparedText(s)), site: maphash.String(r.seed, s.Site), key: s.Key}
-	if s.Origin == moderation.FromStaff || t.print == (detect.Print{}) {
-		return nil
-	}
-	return t
-}
-
-// add puts a post into the oldest group that it resembles, along with the texts
-// like it that were alone so far, and notes the group of each of them in joined.
-func (r *recent) add(s *moderation.Submission, joined map[moderation.Key]moderation.Key) {
-	t := r.sketch(s)
-	if t == nil {
-		return
-	}
-	alike, novel := r.like(t)
 	for _, other := range alike {
-		if other.group != 0 && (t.group == 0 || other.group < t.group) {
-			t.group = other.group
-		}
-	}
-	for _, other := range alike {
-		if t.group == 0 {
-			t.group = other.key
-		}
-		if other.group == 0 {
-			other.group, joined[other.key] = t.group, t.group
-		}
-		joined[t.key] = t.group
+		r.list(other)
+		r.list(p)
 	}
 	if novel {
-		r.remember(t)
+		r.texts[r.next] = recentText{sketch, p}
+		for _, key := range keys {
+			*r.slot(site, uint64(key)) = r.next
+		}
+		r.next = (r.next + 1) % recentTexts
+	}
+	return p
+}
+
+func (r *recent) list(p *recentPost) {
+	if !p.listed {
+		p.listed, p.fixed, r.copies = true, p.fixed && p.group != 0, append(r.copies, p)
 	}
 }
 
-// recentTexts returns this process's memory of texts, after adding the last of those
+// trim keeps the latest copies.
+func (r *recent) trim() {
+	for _, p := range r.copies[:max(0, len(r.copies)-recentCopies/2)] {
+		p.fixed = true
+	}
+	dropped := max(0, len(r.copies)-recentCopies)
+	for _, p := range r.copies[:dropped] {
+		p.listed = false
+	}
+	r.copies = slices.Delete(r.copies, 0, dropped)
+}
+
+// recallTexts adds to this process's memory of texts the last of those
 // that another process analysed, or this one before a restart.
-func (u *update) recentTexts(ctx context.Context) (*recent, error) {
+func (u *update) recallTexts(ctx context.Context) error {
 	x := u.index
 	if x.recent == nil || x.recent.erased != u.Erased {
 		x.recent = &recent{erased: u.Erased, seed: maphash.MakeSeed()}
 	}
-	if x.recent.newest >= u.Newest {
-		return x.recent, nil
+	r := x.recent
+	if r.newest >= u.Newest {
+		return nil
 	}
-	missed, err := x.store.Keys(ctx, nil, moderation.Filter{}, moderation.Range{Above: x.recent.newest, Below: u.Newest + 1, Reverse: true, Limit: recentTexts / 4})
+	missed, err := x.store.Keys(ctx, nil, moderation.Filter{}, moderation.Range{Above: r.newest, Below: u.Newest + 1, Reverse: true, Limit: recentCopies})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	slices.Reverse(missed)
-	err = x.eachAnalysed(ctx, u, missed, func(s *moderation.Submission, p post) {
-		if t := x.recent.sketch(s); t != nil {
-			t.group = p.group
-			x.recent.remember(t)
+	err = x.eachAnalysed(ctx, u, missed, func(s *moderation.Submission, stored post) {
+		if p := r.add(s); p != nil {
+			p.membership, p.fixed = stored.membership, len(missed) == recentCopies && s.Key < missed[recentCopies/2]
 		}
 	})
-	x.recent.newest = u.Newest
-	return x.recent, err
+	r.newest = u.Newest
+	r.trim()
+	return err
 }

@@ -2,8 +2,6 @@ package triage
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/jmoiron/sqlx"
 
@@ -15,23 +13,6 @@ import (
 type groupLane struct {
 	group moderation.Key
 	lane  moderation.Lane
-}
-
-// join puts stored posts that were alone into the groups that new posts have drawn them into.
-func (u *update) join(ctx context.Context, groups map[moderation.Key]moderation.Key) error {
-	if len(groups) == 0 {
-		return nil
-	}
-	stored, err := readPosts(ctx, u, db.Where(`seq = ANY(?) AND copy_group = 0`, slices.Collect(maps.Keys(groups))))
-	if err != nil {
-		return err
-	}
-	var posts []post
-	for _, p := range stored {
-		p.group = groups[p.key]
-		posts = append(posts, p)
-	}
-	return u.savePosts(ctx, posts)
 }
 
 const addToGroups = `

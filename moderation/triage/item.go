@@ -10,9 +10,10 @@ import (
 // Item is a submission with what the index knows of it. Its signals include NearCopy.
 type Item struct {
 	moderation.Item
-	Rank   int           // likeness to this site's spam, 0 to 100
-	Group  moderation.ID // names its group of near-copies, if it has any
-	Copies int           // pending near-copies in its lane, itself included; 0 outside a group
+	Rank     int           // likeness to this site's spam, 0 to 100
+	Group    moderation.ID // names its group of near-copies, if it has any
+	Likeness int           // to the rest of that group, up to detect.MaxLikeness
+	Copies   int           // pending near-copies in its lane, itself included; 0 outside a group
 }
 
 // Item returns one submission as a list would show it, or moderation.ErrNotFound.
@@ -62,7 +63,8 @@ func (x *Index) items(ctx context.Context, sites moderation.Sites, s state, keys
 	for i := range items {
 		item, p := &items[i], posts[items[i].Key]
 		item.Signals |= p.allSignals()
-		item.Rank, item.Group, item.Copies = int(p.score), x.store.IDOfKey(p.group), sizes[groupLane{p.group, item.Lane}]
+		item.Rank, item.Group, item.Likeness = int(p.score), x.store.IDOfKey(p.group), p.likeness
+		item.Copies = sizes[groupLane{p.group, item.Lane}]
 	}
 	return items, nil
 }

@@ -156,7 +156,10 @@ func (w *world) checkList(t *rapid.T) {
 	sites, q := often(t, moderation.Sites{"shop"}), w.query(t)
 	got, first := w.pages(sites, q, 7)
 	all := slices.DeleteFunc(w.all(), func(s Item) bool { return !matches(s, sites, q) })
-	if (q.State == moderation.Pending || q.Lane != "") && q.Group == "" && q.Search.Empty() && (q.Order == MostSpam || q.Order == LeastSpam) {
+	if (q.State == moderation.Pending || q.Lane != "") && q.Search.Empty() && (q.Order == MostSpam || q.Order == LeastSpam) {
+		if q.Group != "" {
+			slices.SortStableFunc(all, func(a, b Item) int { return cmp.Compare(a.Likeness, b.Likeness) })
+		}
 		slices.SortStableFunc(all, func(a, b Item) int { return cmp.Compare(a.Rank, b.Rank) })
 	}
 	if q.Order == Newest || q.Order == MostSpam {

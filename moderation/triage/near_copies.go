@@ -8,6 +8,7 @@ import (
 	"postern/internal/db"
 	"postern/internal/words"
 	"postern/moderation"
+	"postern/moderation/detect"
 )
 
 const (
@@ -18,8 +19,8 @@ const (
 )
 
 // NearCopies returns, oldest first, the other members of a submission's group, and the posts on any
-// site that have the same words in the same order, however short they are and however they are
-// punctuated. Whole is false if there may be more: the index is behind, or too many hold those words.
+// site that have all its words and little else. A short text must have them in the same order and nothing
+// else but punctuation. Whole is false if there may be more: the index is behind, or too many hold those words.
 func (x *Index) NearCopies(ctx context.Context, of moderation.Submission) (keys []moderation.Key, whole bool, err error) {
 	if !x.following.Load() { // as in a command, which cannot know whether a server is at work
 		briefly, cancel := context.WithTimeout(ctx, catchUpTime)
@@ -39,14 +40,14 @@ func (x *Index) NearCopies(ctx context.Context, of moderation.Submission) (keys 
 	if err != nil {
 		return nil, false, err
 	}
-	wording := words.Terms(of.Text().Reveal())
+	wording, sketch := words.Terms(of.Text().Reveal()), detect.Sketch(comparedText(&of))
 	for part := range slices.Chunk(candidates, stepRows) {
 		posts, err := x.store.Load(ctx, nil, part)
 		if err != nil {
 			return nil, false, err
 		}
 		for _, post := range posts {
-			if slices.Equal(words.Terms(post.Text().Reveal()), wording) {
+			if slices.Equal(words.Terms(post.Text().Reveal()), wording) || detect.Similar(sketch, detect.Sketch(comparedText(&post))) {
 				keys = append(keys, post.Key)
 			}
 		}

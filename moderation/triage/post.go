@@ -18,8 +18,8 @@ type post struct {
 	thread  moderation.ThreadKey
 	signals detect.Signals // the submission's own, without NearCopy
 	score   int64
-	group   moderation.Key
-	failed  bool
+	membership
+	failed bool
 }
 
 func postOf(s *moderation.Submission) post {
@@ -44,11 +44,11 @@ func readPosts(ctx context.Context, q db.Querier, w db.Conditions) (map[moderati
 	posts := map[moderation.Key]post{}
 	var p post
 	err := q.Each(ctx, func(rows *sqlx.Rows) error {
-		err := rows.Scan(&p.key, &p.site, (*string)(&p.State), (*string)(&p.Lane), (*int64)(&p.thread), &p.signals, &p.score, &p.group, &p.failed)
+		err := rows.Scan(&p.key, &p.site, (*string)(&p.State), (*string)(&p.Lane), (*int64)(&p.thread), &p.signals, &p.score, &p.group, &p.likeness, &p.model, &p.failed)
 		p.signals &^= detect.NearCopy
 		posts[p.key] = p
 		return err
-	}, `SELECT seq, site, state, lane, thread, signals, score, copy_group, failed FROM triage_posts`+w.SQL, w.Args...)
+	}, `SELECT seq, site, state, lane, thread, signals, score, copy_group, likeness, model, failed FROM triage_posts`+w.SQL, w.Args...)
 	return posts, err
 }
 
@@ -63,9 +63,9 @@ func postsOf(ctx context.Context, q db.Querier, subs []moderation.Submission) (m
 
 // A member of a group goes behind its card, until saveGroups finds the group without one.
 const upsertPosts = `
-	INSERT INTO triage_posts (seq, site, state, lane, thread, signals, score, copy_group, behind, added, grouped, failed) VALUES ...
+	INSERT INTO triage_posts (seq, site, state, lane, thread, signals, score, copy_group, likeness, model, behind, added, grouped, failed) VALUES ...
 	ON CONFLICT (seq) DO UPDATE SET state = excluded.state, lane = excluded.lane, thread = excluded.thread, signals = excluded.signals,
-		score = excluded.score, copy_group = excluded.copy_group, behind = excluded.behind,
+		score = excluded.score, copy_group = excluded.copy_group, likeness = excluded.likeness, model = excluded.model, behind = excluded.behind,
 		grouped = CASE triage_posts.copy_group WHEN excluded.copy_group THEN triage_posts.grouped ELSE excluded.grouped END`
 
 // savePosts adds or replaces rows.
@@ -74,7 +74,7 @@ func (u *update) savePosts(ctx context.Context, posts []post) error {
 	for i, p := range posts {
 		u.count(p, +1)
 		rows[i] = []any{
-			p.key, p.site, string(p.State), string(p.Lane), int64(p.thread), int64(p.allSignals()), p.score, p.group,
+			p.key, p.site, string(p.State), string(p.Lane), int64(p.thread), int64(p.allSignals()), p.score, p.group, p.likeness, p.model,
 			p.group != 0 && p.Lane != "", u.Step, u.Step, p.failed,
 		}
 	}

@@ -14,9 +14,9 @@ import (
 // Order is the order of a list.
 type Order string
 
-// The orders. Only pending submissions have a spam rank, and it orders no search and no
-// group's members: those lists take MostSpam as Newest and LeastSpam as Oldest. Posts
-// that have no rank yet come last.
+// The orders. Only pending submissions have a spam rank, and it orders no search: those
+// lists take MostSpam as Newest and LeastSpam as Oldest. Posts that have no rank yet come
+// last. Of a group's members with one rank, the least like the rest is the least like spam.
 const (
 	Oldest    Order = "oldest" // the default
 	Newest    Order = "newest"
@@ -56,7 +56,7 @@ func (q Query) pendingOnly() bool {
 }
 
 func (q Query) ranked() bool {
-	return (q.Order == MostSpam || q.Order == LeastSpam) && q.pendingOnly() && q.Search.Empty() && q.Group == ""
+	return (q.Order == MostSpam || q.Order == LeastSpam) && q.pendingOnly() && q.Search.Empty()
 }
 
 func (q Query) grouped() bool { return q.Grouped && q.pendingOnly() && !q.Narrow() && !q.derived() }
@@ -69,7 +69,7 @@ type Cursor string
 
 // position is a row's place in an order. The zero value is before the first row.
 type position struct {
-	Score int64 // 0 unless the order is by rank
+	Score int64 // 0 unless the order is by rank; in a group, the likeness is part of it
 	Seq   moderation.Key
 }
 

@@ -2,6 +2,7 @@ package triage
 
 import (
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -48,6 +49,26 @@ func scoreOf(model *detect.Model, s *moderation.Submission, p post) int64 {
 		return 0
 	}
 	return int64(math.Round(100 * model.Score(comparedText(s), p.allSignals())))
+}
+
+// score works out the scores of some rows anew.
+func (u *update) score(ctx context.Context, posts map[moderation.Key]*post) error {
+	for keys := range slices.Chunk(slices.Collect(maps.Keys(posts)), loadRows) {
+		subs, err := u.index.store.Load(ctx, nil, keys)
+		if err != nil {
+			return err
+		}
+		for i := range subs {
+			model, err := u.index.modelOf(ctx, u, subs[i].Site)
+			if err != nil {
+				return err
+			}
+			if p := posts[subs[i].Key]; !p.failed {
+				p.score = scoreOf(model, &subs[i], *p)
+			}
+		}
+	}
+	return nil
 }
 
 func (u *update) saveTaught(ctx context.Context) error {

@@ -3,10 +3,12 @@ package triage
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"postern/internal/db"
 	"postern/moderation"
+	"postern/moderation/detect"
 )
 
 // sorted is next for a list of pending posts that is grouped or ranked. It merges those that
@@ -59,15 +61,20 @@ func (l *list) indexed(ctx context.Context, after position, limit int) (found []
 	r := moderation.Range{Below: l.state.Newest + 1, Reverse: l.reverse()}
 	w := db.Where(`lane <> ''`).AndIf(l.Thread != 0, `thread = ?`, l.Thread).AndIf(l.Signal != 0, `signals & ? <> 0`, int64(l.Signal))
 	columns, index, order := "seq", "cards", r.InIndex("seq")
+	past := ">"
+	if l.reverse() {
+		past = "<"
+	}
 	switch {
 	case !l.ranked():
 		w, r = w.And(`NOT behind`), r.Past(after.Seq)
-	case l.reverse():
-		w = w.AndIf(after.Seq != 0, `(score, seq) < (?, ?)`, after.Score, after.Seq)
+	case l.Group != "":
+		const perScore = detect.MaxLikeness + 1
+		w = w.And(`copy_group <> 0 AND copy_group = ? AND grouped <= ?`, l.store.KeyOfID(l.Group), l.state.Step).
+			AndIf(after.Seq != 0, `(score, likeness, seq) `+past+` (?, ?, ?)`, after.Score/perScore, after.Score%perScore, after.Seq)
+		columns, index, order = fmt.Sprintf("score * %d + likeness AS score, seq", perScore), "copies_by_rank", r.Order("triage_posts.score", "likeness", "seq")
 	default:
-		w = w.AndIf(after.Seq != 0, `(score, seq) > (?, ?)`, after.Score, after.Seq)
-	}
-	if l.ranked() {
+		w = w.AndIf(after.Seq != 0, `(score, seq) `+past+` (?, ?)`, after.Score, after.Seq)
 		columns, index, order = "score, seq", "by_rank", r.Order("score", "seq")
 	}
 	if r.Among, err = l.few(ctx); err != nil {
@@ -91,7 +98,7 @@ func (l *list) indexed(ctx context.Context, after position, limit int) (found []
 // seek in the order of rank. The quota keeps one sender's few, and the index has no senders.
 func (l *list) few(ctx context.Context) ([]moderation.Key, error) {
 	switch {
-	case !l.Narrow():
+	case !l.Narrow() && l.Group == "":
 		return nil, nil
 	case len(l.counted) <= countLimit:
 		return append([]moderation.Key{}, l.counted...), nil
@@ -105,6 +112,12 @@ func (l *list) few(ctx context.Context) ([]moderation.Key, error) {
 func (l *list) parts(w db.Conditions, few bool) (parts []db.Conditions) {
 	if few {
 		return []db.Conditions{w}
+	}
+	if l.Group != "" { // it lies on one site, and counting has found it there
+		for _, p := range l.Places() {
+			parts = append(parts, w.And(`lane = ?`, p.Lane))
+		}
+		return parts
 	}
 	for _, site := range l.totals.Sites(l.sites, l.Filter) {
 		for _, p := range l.Places() {

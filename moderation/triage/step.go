@@ -127,6 +127,7 @@ type update struct {
 	state
 	index *Index
 
+	added  []post  // new rows, which wait to be grouped
 	terms  [][]any // keys and their terms
 	held   int     // bytes in those
 	merged bool    // it ended a compaction
@@ -171,7 +172,7 @@ func (u *update) run(ctx context.Context, w work) error {
 			return err
 		}
 	}
-	for _, save := range []func(context.Context) error{u.saveGroups, u.saveTaught, u.saveTerms} {
+	for _, save := range []func(context.Context) error{u.saveNew, u.saveGroups, u.saveTaught, u.saveTerms} {
 		if err := save(ctx); err != nil {
 			return err
 		}
@@ -265,11 +266,11 @@ func (u *update) add(ctx context.Context, subs []moderation.Submission) error {
 	if len(subs) == 0 {
 		return nil
 	}
-	recent, err := u.recentTexts(ctx)
-	if err != nil {
-		return err
+	if len(u.added) == 0 {
+		if err := u.recallTexts(ctx); err != nil {
+			return err
+		}
 	}
-	posts, joined := make([]post, len(subs)), map[moderation.Key]moderation.Key{}
 	for i := range subs {
 		s := &subs[i]
 		model, err := u.index.modelOf(ctx, u, s.Site)
@@ -277,24 +278,19 @@ func (u *update) add(ctx context.Context, subs []moderation.Submission) error {
 			return err
 		}
 		var terms string
-		posts[i] = postOf(s)
-		posts[i].failed = nil != panics.Catch(func() error {
+		p := postOf(s)
+		p.failed = nil != panics.Catch(func() error {
 			terms = u.index.terms(searchedText(s), true)
-			recent.add(s, joined)
-			posts[i].group = joined[s.Key]
-			posts[i].score = scoreOf(model, s, posts[i])
+			if remembered := u.index.recent.add(s); remembered != nil && remembered.listed {
+				p.group, remembered.group = ungrouped, ungrouped
+			}
+			p.score = scoreOf(model, s, p)
 			return nil
 		})
+		u.added = append(u.added, p)
 		if err := u.addTerms(ctx, s.Key, terms); err != nil {
 			return err
 		}
 	}
-	for i := range posts { // a later copy may have drawn it into a group
-		posts[i].group = joined[posts[i].key]
-		delete(joined, posts[i].key)
-	}
-	if err := u.savePosts(ctx, posts); err != nil {
-		return err
-	}
-	return u.join(ctx, joined)
+	return nil
 }

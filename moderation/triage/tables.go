@@ -16,7 +16,7 @@ import (
 )
 
 // layout rises when the tables, the terms or the grouping change.
-const layout = 2
+const layout = 3
 
 // version names all that the tables' content depends on. Tables of another version are built anew.
 // The hash of a fixed word tells one store's key from another's.
@@ -35,7 +35,7 @@ func (x *Index) create(table string) string {
 
 func (x *Index) createState() string {
 	return x.create(`triage_state (version TEXT NOT NULL, step BIGINT NOT NULL, newest BIGINT NOT NULL, applied BIGINT NOT NULL,
-		built BIGINT NOT NULL, erased BIGINT NOT NULL, compaction TEXT NOT NULL)`)
+		built BIGINT NOT NULL, erased BIGINT NOT NULL, regrouped BIGINT NOT NULL, last_group BIGINT NOT NULL, compaction TEXT NOT NULL)`)
 }
 
 // state is the one row of triage_state.
@@ -46,6 +46,8 @@ type state struct {
 	Applied    moderation.Mark // and every change up to this one has reached it
 	Built      int64           // the step that made the tables
 	Erased     int64           // the last step that erased something
+	Regrouped  int64           // and the last that grouped posts
+	LastGroup  moderation.Key  `db:"last_group"` // the highest number that a group has had
 	Compaction compaction
 }
 
@@ -55,7 +57,7 @@ func (s state) usable() bool { return s.Version != "" }
 // readState returns the zero state if there is no row of this version.
 func (x *Index) readState(ctx context.Context, q db.Querier) (state, error) {
 	var s state
-	err := q.Get(ctx, &s, `SELECT version, step, newest, applied, built, erased, compaction FROM triage_state WHERE version = $1`, x.version)
+	err := q.Get(ctx, &s, `SELECT version, step, newest, applied, built, erased, regrouped, last_group, compaction FROM triage_state WHERE version = $1`, x.version)
 	if errors.Is(err, sql.ErrNoRows) {
 		return state{}, nil
 	}
@@ -63,8 +65,8 @@ func (x *Index) readState(ctx context.Context, q db.Querier) (state, error) {
 }
 
 func (s state) save(ctx context.Context, tx *db.Tx) error {
-	_, err := tx.Exec(ctx, `UPDATE triage_state SET step = $1, newest = $2, applied = $3, erased = $4, compaction = $5`,
-		s.Step, s.Newest, s.Applied, s.Erased, s.Compaction)
+	_, err := tx.Exec(ctx, `UPDATE triage_state SET step = $1, newest = $2, applied = $3, erased = $4, regrouped = $5, last_group = $6, compaction = $7`,
+		s.Step, s.Newest, s.Applied, s.Erased, s.Regrouped, s.LastGroup, s.Compaction)
 	return err
 }
 
@@ -84,7 +86,9 @@ func (x *Index) schema() []string {
 		x.create(`triage_posts (
 			seq ` + key + `, site TEXT NOT NULL, state TEXT NOT NULL, lane TEXT NOT NULL, thread BIGINT NOT NULL, signals BIGINT NOT NULL,
 			score      BIGINT  NOT NULL, -- the spam rank
-			copy_group BIGINT  NOT NULL, -- the key of its group's first post, or 0
+			copy_group BIGINT  NOT NULL, -- its group's number, or 0
+			likeness   BIGINT  NOT NULL, -- to the rest of its group
+			model      BIGINT  NOT NULL, -- the key of a typical member with the same wording
 			behind     BOOLEAN NOT NULL, -- it is pending, and another post's card stands for it
 			added      BIGINT  NOT NULL, -- the step that made the row
 			grouped    BIGINT  NOT NULL, -- and the one that put it into its group
@@ -94,6 +98,8 @@ func (x *Index) schema() []string {
 		`CREATE INDEX triage_posts_by_rank ON triage_posts (site, lane, behind, score, seq, thread, signals) WHERE lane <> ''`,
 		`CREATE INDEX triage_posts_by_group ON triage_posts (copy_group, ` + inIndex + `) WHERE copy_group <> 0`,
 		`CREATE INDEX triage_posts_waiting_copies ON triage_posts (copy_group, lane, behind, seq) WHERE copy_group <> 0 AND lane <> ''`,
+		`CREATE INDEX triage_posts_by_likeness ON triage_posts (copy_group, lane, likeness, seq) WHERE copy_group <> 0 AND lane <> ''`,
+		`CREATE INDEX triage_posts_copies_by_rank ON triage_posts (copy_group, lane, score, likeness, seq) WHERE copy_group <> 0 AND lane <> ''`,
 
 		// How many near-copies of one text wait in one lane.
 		x.create(`triage_groups (copy_group BIGINT NOT NULL, lane TEXT NOT NULL, size BIGINT NOT NULL, PRIMARY KEY (copy_group, lane))`),
@@ -110,8 +116,8 @@ func (x *Index) reset(ctx context.Context, tx *db.Tx, step int64, latest moderat
 			return state{}, err
 		}
 	}
-	s := state{Version: x.version, Step: step, Applied: latest, Built: step, Erased: step, Compaction: compacted}
-	_, err := tx.Exec(ctx, `INSERT INTO triage_state VALUES ($1, $2, 0, $3, $2, $2, $4)`, s.Version, s.Step, s.Applied, s.Compaction)
+	s := state{Version: x.version, Step: step, Applied: latest, Built: step, Erased: step, LastGroup: step, Compaction: compacted}
+	_, err := tx.Exec(ctx, `INSERT INTO triage_state VALUES ($1, $2, 0, $3, $2, $2, 0, $2, $4)`, s.Version, s.Step, s.Applied, s.Compaction)
 	return s, err
 }
 

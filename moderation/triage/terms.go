@@ -8,8 +8,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"postern/internal/reader"
 	"postern/internal/words"
 	"postern/moderation"
+	"postern/moderation/detect"
 )
 
 const (
@@ -31,6 +33,15 @@ func searchedText(s *moderation.Submission) string {
 
 // comparedText is what a submission is grouped and ranked by.
 func comparedText(s *moderation.Submission) string { return start(s, s.Text().Reveal()) }
+
+// LinkHost returns the host of the first link that was removed from a post's text or name, if there is one.
+func LinkHost(s *moderation.Submission) reader.Text {
+	if !s.Signals.Has(detect.LinksRemoved) {
+		return reader.Text{}
+	}
+	sent := s.Sent()
+	return reader.New(detect.LinkHost(start(s, sent.Get(moderation.FieldText).Reveal()), start(s, sent.Get(moderation.FieldName).Reveal())))
+}
 
 func start(s *moderation.Submission, text string) string {
 	limit := maxTextBytes

@@ -1,0 +1,180 @@
+package detect
+
+import (
+	"math"
+	"slices"
+)
+
+// MaxLikeness is the likeness of a post that has nothing but what its whole group has.
+const MaxLikeness = 999
+
+// Member is a post in a group.
+type Member struct {
+	Post     int // its place among the posts that were given
+	Likeness int // to the rest of the group, from 0 to MaxLikeness
+	Model    int // the place of the likest member that has its wording
+}
+
+// A candidate is a post while [Group] works on it.
+type candidate struct {
+	*Traits
+	place int
+
+	sequence []int32 // its terms, as the vocabulary numbers them
+	words    []int32 // the same, each once
+	distinct int     // the weight of those
+	listed   bool    // false between uses
+
+	wording  *wording
+	missing  int // the weight of the wording's core that it lacks
+	campaign int
+
+	stock      []term  // its words that several posts of the campaign have
+	rarity     float64 // the weight of each word, shared out among the posts that have it
+	own        int     // the weight of the other words
+	sharesHost bool
+	phrases    []phrase // of the stock
+}
+
+func (p *candidate) wordingOf() *wording { return p.wording }
+
+// Group returns the groups of posts that one decision can stand for. It is given near-copies
+// from one site, in any order. Being alike is not enough, since spam borrows what people write:
+//
+//  1. Posts that share a core of words are one wording. Wordings that share hosts or tails are one campaign.
+//  2. A post with words, habits or a host of its own is in no group.
+//  3. Nor is a bare one, unless bare posts are a wave themselves.
+//  4. The rest of a campaign is one group for each set of signals.
+//
+// A post is judged against counts over all the others, so no single one can draw it in.
+func Group(posts []*Traits) [][]Member {
+	all, candidates := make([]candidate, len(posts)), make([]*candidate, len(posts))
+	for i, traits := range posts {
+		all[i], candidates[i] = candidate{Traits: traits, place: i}, &all[i]
+	}
+	v := vocabularyOf(candidates)
+	campaigns := findCampaigns(v.findWordings())
+	var typical []*candidate
+	for i, campaign := range campaigns {
+		for _, p := range campaign {
+			p.campaign = i
+		}
+		v.findOwnWords(campaign)
+		typical = append(typical, typicalOf(campaign)...)
+	}
+	c := concordanceOf(slices.Concat(campaigns...))
+	short, typical := partition(typical, c.lacksWords)
+	unsignalled, whole := partition(typical, c.lacksSignal)
+	short = slices.DeleteFunc(short, concordanceOf(short).lacksWords)
+
+	// Posts that lack something are a wave of their own if they are too many to be readers'.
+	many := func(posts []*candidate) bool { return len(posts) >= max(25, len(campaigns[posts[0].campaign])/10) }
+	groups := splitBy(whole, (*candidate).kind)
+	for _, posts := range splitBy(short, (*candidate).kind) {
+		if many(posts) {
+			groups = append(groups, posts)
+		}
+	}
+	for _, posts := range splitBy(unsignalled, (*candidate).kind) {
+		if !many(posts) {
+			posts = inCodedWordings(posts)
+		}
+		groups = append(groups, posts)
+	}
+	var members [][]Member
+	for _, posts := range groups {
+		if len(posts) > 1 {
+			members = append(members, membersOf(posts))
+		}
+	}
+	return members
+}
+
+// kind is what the posts of a group agree in.
+type kind struct {
+	campaign int
+	signals  Signals
+	text     uint64 // a hash of all the words, where nothing less shows that posts have one author
+}
+
+// leastTemplate is the weight of stock words that people are unlikely to share by chance.
+const leastTemplate = 24
+
+func (p *candidate) kind() kind {
+	k := kind{campaign: p.campaign, signals: p.signals}
+	if p.signals == 0 && (p.wording.commonplace || weigh(p.stock) < leastTemplate) {
+		for _, t := range p.terms {
+			k.text = mix(k.text, uint64(t.plain()))
+		}
+	}
+	return k
+}
+
+// typicalOf returns the posts of a campaign that have nothing of their own.
+func typicalOf(campaign []*candidate) (typical []*candidate) {
+	hosts := map[uint32]int{}
+	for _, p := range campaign {
+		if p.signals == LinksRemoved {
+			hosts[p.host]++
+		}
+	}
+	for _, posts := range splitBy(campaign, func(p *candidate) Signals { return p.signals }) {
+		if posts = withoutOwnHabits(posts); len(posts) > 0 && posts[0].signals == LinksRemoved {
+			posts = withoutOwnHosts(posts, hosts)
+		}
+		typical = append(typical, withoutOwnWords(posts)...)
+	}
+	return typical
+}
+
+// inCodedWordings returns the posts of those wordings that are often written with digits or
+// look-alike letters, for which a compliment has no use.
+func inCodedWordings(bare []*candidate) (wave []*candidate) {
+	for _, posts := range splitBy(bare, (*candidate).wordingOf) {
+		if count(posts, func(p *candidate) bool { return p.habits&coded != 0 }) >= max(2, len(posts)/6) {
+			wave = append(wave, posts...)
+		}
+	}
+	return wave
+}
+
+func membersOf(group []*candidate) (members []Member) {
+	for _, posts := range splitBy(group, (*candidate).wordingOf) {
+		model := slices.MaxFunc(posts, func(a, b *candidate) int { return a.likeness() - b.likeness() })
+		for _, p := range posts {
+			members = append(members, Member{p.place, p.likeness(), model.place})
+		}
+	}
+	return members
+}
+
+// likeness falls with words that are the post's own or that few others have, and less with those that it lacks.
+func (p *candidate) likeness() int {
+	distance := 8*p.own + int(math.Round(16*p.rarity)) + 2*p.missing
+	return MaxLikeness - min(distance, MaxLikeness)
+}
+
+// splitBy returns the posts for each value of a key, in the order of their first posts.
+func splitBy[K comparable](posts []*candidate, key func(*candidate) K) (parts [][]*candidate) {
+	places := map[K]int{}
+	for _, p := range posts {
+		at, known := places[key(p)]
+		if !known {
+			at, places[key(p)], parts = len(parts), len(parts), append(parts, nil)
+		}
+		parts[at] = append(parts[at], p)
+	}
+	return parts
+}
+
+// partition returns the posts that pass a test, and the rest.
+func partition(posts []*candidate, test func(*candidate) bool) (passed, rest []*candidate) {
+	for _, p := range posts {
+		if test(p) {
+			passed = append(passed, p)
+		} else {
+			rest = append(rest, p)
+		}
+	}
+	return passed, rest
+}
