@@ -22,12 +22,30 @@ type Piece struct {
 
 // Lines compares whole lines.
 func Lines(before, after string) []Piece {
-	return compare(slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after)))
+	a, b := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
+	return piecesOf(a, b, sharedRuns(a, b))
 }
 
 // Words compares words, and single characters in scripts without spaces. No piece
 // ends inside a character, or between letters that join.
-func Words(before, after string) []Piece { return compare(split(before), split(after)) }
+func Words(before, after string) []Piece {
+	a, b := split(before), split(after)
+	return piecesOf(a, b, sharedRuns(a, b))
+}
+
+// WordsInAnyCase is Words, but takes capitals for small letters. What both texts have is given as the second has it.
+func WordsInAnyCase(before, after string) []Piece {
+	a, b := split(before), split(after)
+	return piecesOf(a, b, sharedRuns(lower(a), lower(b)))
+}
+
+func lower(tokens []string) []string {
+	lowered := make([]string, len(tokens))
+	for i, token := range tokens {
+		lowered[i] = strings.ToLower(token)
+	}
+	return lowered
+}
 
 func split(text string) (tokens []string) {
 	for all := words.FromString(text); all.Next(); {
@@ -36,18 +54,18 @@ func split(text string) (tokens []string) {
 	return tokens
 }
 
-func compare(a, b []string) (pieces []Piece) {
+func piecesOf(a, b []string, shared []run) (pieces []Piece) {
 	i, j := 0, 0 // the first tokens that are in no piece yet
 	add := func(tokens []string, p Piece) {
 		if p.Text = strings.Join(tokens, ""); p.Text != "" {
 			pieces = append(pieces, p)
 		}
 	}
-	for _, r := range append(sharedRuns(a, b), run{len(a), len(b), 0}) {
+	for _, r := range append(shared, run{len(a), len(b), 0}) {
 		add(a[i:r.inA], Piece{Removed: true})
 		add(b[j:r.inB], Piece{Added: true})
 		i, j = r.inA+r.length, r.inB+r.length
-		add(a[r.inA:i], Piece{})
+		add(b[r.inB:j], Piece{})
 	}
 	return pieces
 }

@@ -27,6 +27,7 @@ func TestOnlyWhatDiffersIsMarked(t *testing.T) {
 	long := strings.Repeat("same\n", 2000)
 	for want, pieces := range map[string][]diff.Piece{
 		"a {-good}{+fine} post, thanks{+ again}": diff.Words("a good post, thanks", "a fine post, thanks again"),
+		"A {-good}{+FINE} POST":                  diff.WordsInAnyCase("a good post", "A FINE POST"),
 		"文章{-很}{+真}好":                            diff.Words("文章很好", "文章真好"),
 		"مقال {-رائع}{+رائعة} جدا":               diff.Words("مقال رائع جدا", "مقال رائعة جدا"),
 		"{-👩‍👩‍👧}{+👩‍👩‍👦}":                       diff.Words("👩‍👩‍👧", "👩‍👩‍👦"),
