@@ -19,6 +19,7 @@ var measures = []struct {
 }{
 	{"rest", (*bench).measureRest},
 	{"queue", onLarge((*bench).measureQueue)},
+	{"decisions", onLarge((*bench).measureDecisions)},
 	{"erase", onLarge((*bench).measureErasure)},
 	{"refusals", rates("Over-limit refusals (target: 2 times Remark42)", (*bench).prepareRefusals)},
 	{"flood", rates("Honest posts, 50 a second, during a flood of refused ones", (*bench).prepareFlood)},
