@@ -138,7 +138,7 @@ func TestEveryFieldReadsAnAddressAlike(t *testing.T) {
 			return ana.see("/catalog/note").press("Save and publish", "path", path, "body", "Proof it overnight.")
 		}
 		note("/?p=42").find("small", "only its query")
-		note("example.com/guides/install/?utm_source=x").says("Saved")
+		note("example.com/guides/install/?utm_source=x").says("for /guides/install/.")
 		if rows := ana.see("/catalog?q=https://example.com/guides/install").all("tr", "/"); len(rows) != 1 || !strings.Contains(rows[0].text(), " /guides/install/ ") {
 			t.Errorf("the catalog lists %d notes at that address", len(rows))
 		}

@@ -45,7 +45,7 @@ var forms = []form{
 		{Name: "title", Label: "Title", Required: true, most: 200},
 		{Name: "section", Label: "Section", Hint: "The heading that it goes under in llms.txt.", most: 80},
 		{Name: "summary", Label: "Summary", Hint: "Shown beside its link. Default: its first paragraph.", most: 300},
-		{Name: "body", Label: "Text", Hint: "Markdown. The form takes 50,000 characters of English, or 6,000 in any script; sync longer pages from files.", Required: true, Rows: 18, most: 50_000},
+		{Name: "body", Label: "Text", Hint: "Markdown, up to 50,000 characters; sync longer pages from files.", Required: true, Rows: 18, most: 50_000},
 	}},
 	{catalog.Site, "title and summary", "They open llms.txt, and take the place of those in your site’s own settings.", console.Admin, []field{
 		{Name: "title", Label: "Title", most: 200},
@@ -103,7 +103,7 @@ func (f form) entry(d draft, at desk) (catalog.Entry, map[string]string) {
 		return e, problems
 	}
 	var err error
-	if e.Path, err = at.typedPath(d["path"]); err != nil {
+	if e.Path, err = at.path(d["path"]); err != nil {
 		problems["path"] = "This names no page: " + err.Error() + "."
 	}
 	body := markdown.Parse(d["body"])
@@ -115,12 +115,12 @@ func (f form) entry(d draft, at desk) (catalog.Entry, map[string]string) {
 
 var errQuery = errors.New("only its query tells that page from others, and the catalog knows pages by their paths")
 
-// typedPath reads a page's address as the rest of the console does, and spells it as the catalog does.
-func (d desk) typedPath(address string) (string, error) {
+// path reads a page's address as the rest of the console does, and spells it as the catalog does.
+func (d desk) path(address string) (string, error) {
 	if known := cmp.Or(d.Catalog.Page(address), d.Catalog.Note(address)); known != nil { // already decoded
 		return known.Path, nil
 	}
-	canonical, err := page.Typed(address, d.Site, nil)
+	canonical, err := page.Typed(address, d.Site, d.sites)
 	if err != nil {
 		return "", err
 	}
@@ -142,11 +142,6 @@ func (d desk) typedPath(address string) (string, error) {
 		return known.Path, nil
 	}
 	return path, nil
-}
-
-func (d desk) path(address string) (string, bool) {
-	path, err := d.typedPath(address)
-	return path, err == nil
 }
 
 // text joins all that was typed.

@@ -52,7 +52,7 @@ func (e *editor) open(c *fiber.Ctx, f form) error {
 }
 
 func (e *editor) show(c *fiber.Ctx, view editView, notices ...console.Notice) error {
-	if path, ok := view.path(view.Draft["path"]); ok && view.Kind == catalog.Note && view.Draft["path"] != "" {
+	if path, err := view.path(view.Draft["path"]); err == nil && view.Kind == catalog.Note {
 		view.Page, view.Feedback = view.Catalog.Page(path), e.feedback(view.desk, path)
 	}
 	return e.pages.Render(c, "edit", "Catalog: "+view.Noun, view, notices...)
@@ -105,7 +105,11 @@ func (e *editor) save(c *fiber.Ctx, view editView, entry catalog.Entry) error {
 	case err != nil:
 		return err
 	}
-	return e.con.Redirect(c, view.Home(), console.Done("Saved the "+view.Noun+". It is in the exports now."))
+	saved := "Saved the " + view.Noun
+	if entry.Kind != catalog.Site {
+		saved += " for " + markdown.Shorten(entry.Path, 100)
+	}
+	return e.con.Redirect(c, view.Home(), console.Done(saved+". It is in the exports now."))
 }
 
 // conflict shows the draft beside the present version, which saving again replaces.

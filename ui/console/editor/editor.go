@@ -69,6 +69,7 @@ func Mount(con *console.Console, options Options) {
 type desk struct {
 	Site    *site.Site
 	Catalog *catalog.Catalog
+	sites   site.Set // all of them
 }
 
 // desk opens the site of that name, or the user's first. Other users' sites do not exist.
@@ -78,7 +79,7 @@ func (e *editor) desk(c *fiber.Ctx, name string) (desk, error) {
 		return desk{}, web.ErrNotFound
 	}
 	current, err := e.Store.Current(c.UserContext(), one.Name)
-	return desk{one, current}, err
+	return desk{one, current, e.con.Sites}, err
 }
 
 // Home is the console path of the site's list.

@@ -23,6 +23,8 @@ const (
 	likelySpam = 60
 	// excerptLength bounds, in code points, a parent comment and a refused text on a card.
 	excerptLength = 400
+	// addressLength bounds an address in a notice, which has to fit in a cookie.
+	addressLength = 200
 )
 
 // card is one submission with all that a decision on it needs.
@@ -181,12 +183,14 @@ func address(page reader.Text) string {
 }
 
 // typedAddress names, in a notice, the page that a moderator's own typing was read as.
-func typedAddress(page reader.Text) string { return shorten(address(page)) }
+func typedAddress(page reader.Text) string { return cut(address(page), addressLength) }
 
-func shorten(text string) string {
+func shorten(text string) string { return cut(text, excerptLength) }
+
+func cut(text string, length int) string {
 	count := 0
 	for i := range text {
-		if count++; count > excerptLength {
+		if count++; count > length {
 			return text[:i] + "…"
 		}
 	}
