@@ -25,7 +25,7 @@ func TestAWaveTakesFewDecisionsAndSparesLaterPosts(t *testing.T) {
 		for _, item := range shown.Items {
 			if item.Copies > 1 {
 				group := Query{Filter: moderation.Filter{State: moderation.Pending, Lane: item.Lane}, Group: item.Group}
-				chosen.Seen, chosen.Groups = append(chosen.Seen, item.Seen()), append(chosen.Groups, f.index.Matching(nil, group, shown.Mark))
+				chosen.Seen, chosen.Groups = append(chosen.Seen, item.Seen()), append(chosen.Groups, f.index.Matching(group, shown.Mark))
 			}
 		}
 		if groups := len(chosen.Groups); groups > 5 || len(shown.Items) != 21+groups {

@@ -105,7 +105,7 @@ func (w *world) steps() map[string]func(*rapid.T) {
 		"reply":  func(t *rapid.T) { keep(w.Reply(w.Ctx, mt.Ana, w.some(t).Seen(), reader.New("you and me"))) },
 		"bulk": func(t *rapid.T) {
 			q := w.query(t)
-			keep(w.DecideAll(w.Ctx, mt.Ana, verdict(t), moderation.Selection{Lists: []moderation.Matching{w.index.Matching(nil, q, w.list(q).Mark)}}))
+			keep(w.DecideAll(w.Ctx, mt.Ana, verdict(t), moderation.Selection{Lists: []moderation.Matching{w.index.Matching(q, w.list(q).Mark)}}))
 		},
 		"undo": func(*rapid.T) {
 			if last := len(w.batches) - 1; last >= 0 {

@@ -46,7 +46,7 @@ func (x *Index) matches(sites moderation.Sites, q Query, step int64) moderation.
 var ErrRebuilt = errors.New("search and groups were rebuilt after this list was shown, so load it again")
 
 // Matching selects, for a decision, what a query matched in the listing that gave the mark.
-func (x *Index) Matching(_ moderation.Sites, q Query, mark Mark) moderation.Matching {
+func (x *Index) Matching(q Query, mark Mark) moderation.Matching {
 	m := moderation.Matching{Filter: q.plain(), Mark: mark.store}
 	if !q.derived() {
 		return m

@@ -36,7 +36,7 @@ func TestABulkDecisionOnASearchReachesOnlyWhatItCounted(t *testing.T) {
 		f.catchUp()
 		mark, err := ParseMark(shown.Mark.String())
 		f.OK(err)
-		_, err = f.DecideAll(f.Ctx, mt.Ana, moderation.Rejected, moderation.Selection{Lists: []moderation.Matching{f.index.Matching(nil, q, mark)}})
+		_, err = f.DecideAll(f.Ctx, mt.Ana, moderation.Rejected, moderation.Selection{Lists: []moderation.Matching{f.index.Matching(q, mark)}})
 		f.OK(err)
 		mt.Equal(t, "states", [2]moderation.State{f.Read(counted).State, f.Read(unsearched).State}, [2]moderation.State{moderation.Rejected, moderation.Pending})
 	})

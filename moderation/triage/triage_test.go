@@ -170,7 +170,7 @@ func TestADecisionOnAListFromBeforeARebuildSaysSo(t *testing.T) {
 		mt.Equal(t, "total and cards", [2]int{shown.Total, len(shown.Items)}, [2]int{3, 3})
 		f.OK(f.index.Reset(f.Ctx))
 		f.catchUp()
-		_, err := f.DecideAll(f.Ctx, mt.Ana, moderation.Rejected, moderation.Selection{Lists: []moderation.Matching{f.index.Matching(nil, q, shown.Mark)}})
+		_, err := f.DecideAll(f.Ctx, mt.Ana, moderation.Rejected, moderation.Selection{Lists: []moderation.Matching{f.index.Matching(q, shown.Mark)}})
 		f.Fails(err, ErrRebuilt)
 	})
 }

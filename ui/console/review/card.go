@@ -183,16 +183,6 @@ func address(page reader.Text) string {
 }
 
 // typedAddress names, in a notice, the page that a moderator's own typing was read as.
-func typedAddress(page reader.Text) string { return cut(address(page), addressLength) }
+func typedAddress(page reader.Text) string { return console.Shorten(address(page), addressLength) }
 
-func shorten(text string) string { return cut(text, excerptLength) }
-
-func cut(text string, length int) string {
-	count := 0
-	for i := range text {
-		if count++; count > length {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
+func shorten(text string) string { return console.Shorten(text, excerptLength) }

@@ -77,7 +77,7 @@ func (r *Review) parseSelection(picks, spares, since string) (moderation.Selecti
 func (r *Review) addPick(chosen *moderation.Selection, pick string) bool {
 	addMatching := func(to *[]moderation.Matching, q triage.Query, text string) bool {
 		mark, err := triage.ParseMark(text)
-		*to = append(*to, r.index.Matching(nil, q, mark))
+		*to = append(*to, r.index.Matching(q, mark))
 		return err == nil
 	}
 	if mark, list, ok := strings.Cut(pick, "/"); ok {
