@@ -7,8 +7,8 @@ CREATE TABLE decisions (
     action    TEXT   NOT NULL, -- approve, reject, flag, requeue or reply; empty if it was made before this table and is not known
     size      BIGINT NOT NULL,
     undone    BIGINT NOT NULL DEFAULT 0, -- how many of its posts have been put back
-    undone_by TEXT   NOT NULL DEFAULT '', -- who last asked for that
-    undone_at BIGINT NOT NULL DEFAULT 0,
+    undone_by TEXT   NOT NULL DEFAULT '', -- who last put some back
+    undone_at BIGINT NOT NULL DEFAULT 0, -- when that was last tried
     PRIMARY KEY (batch, site)
 ) {{.Clustered}};
 CREATE INDEX decisions_by_actor ON decisions (actor, at);

@@ -26,6 +26,7 @@ type Outcome struct {
 	StillBlocked int
 	Stale        []Stale // left alone, because they changed after they were seen
 	Skipped      int     // left alone, because they are gone or cannot take the verdict
+	Already      int     // had that verdict
 	First        ID      // the oldest submission that an undo put back
 	Reply        ID      // the comment that Reply published
 }
@@ -52,11 +53,11 @@ func (s *Store) DecideAll(ctx context.Context, actor Actor, verdict State, chose
 		chosen.Groups = nil
 	}
 	d := &decision{store: s, actor: actor, verdict: verdict}
-	if err := s.reachOf(actor.Sites, chosen, &d.outcome).each(ctx, func(part chooser) error { return d.step(ctx, part) }); err != nil {
+	if err := s.coverageOf(actor.Sites, chosen, &d.outcome).each(ctx, func(part chooser) error { return d.step(ctx, part) }); err != nil {
 		return d.outcome, err
 	}
 	switch {
-	case d.outcome.Done > 0 || d.already > 0:
+	case d.outcome.Done > 0 || d.outcome.Already > 0:
 		return d.outcome, nil
 	case d.unfit > 0:
 		return d.outcome, d.outcome.failure(ErrVerdict)
@@ -72,11 +73,11 @@ func actionOf(verdict State) string {
 
 // decision is one verdict, carried out in as many changes as its size needs.
 type decision struct {
-	store          *Store
-	actor          Actor
-	verdict        State
-	outcome        Outcome
-	already, unfit int // rows that had the verdict, and rows that cannot take it
+	store   *Store
+	actor   Actor
+	verdict State
+	outcome Outcome
+	unfit   int // rows that cannot take it
 }
 
 // step decides the submissions that choose returns, in one change.
@@ -100,7 +101,7 @@ func (d *decision) apply(ctx context.Context, c *change, subs []Submission) erro
 	subs = slices.DeleteFunc(subs, func(s Submission) bool {
 		switch {
 		case s.Place == to(&s):
-			d.already++
+			d.outcome.Already++
 		case !s.Takes(d.verdict):
 			d.unfit++
 			d.outcome.Skipped++

@@ -25,7 +25,6 @@ type Decision struct {
 
 	Undone   int // how many of those have been put back
 	UndoneBy string
-	UndoneAt db.Time
 }
 
 const (
@@ -62,7 +61,7 @@ func (s *Store) decisions(ctx context.Context, w db.Conditions, limit int) (foun
 	grouped := db.Conditions{SQL: w.SQL + ` GROUP BY batch`}
 	err = s.db.Select(ctx, &found, `
 		SELECT batch, min(actor) AS "by", min(at) AS at, max(action) AS action, sum(size) AS size,
-			sum(undone) AS undone, max(undone_by) AS undoneby, max(undone_at) AS undoneat
+			sum(undone) AS undone, max(undone_by) AS undoneby
 		FROM decisions`+grouped.Ordered(`batch DESC`, limit), w.Args...)
 	return found, err
 }

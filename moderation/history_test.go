@@ -92,6 +92,15 @@ func TestUndoPassesOverWhatAColleagueChangedUntilThatIsUndone(t *testing.T) {
 		_, err = f.Undo(f.Ctx, Actor{Name: "root", Admin: true}, theirs.Batch)
 		f.OK(err)
 		f.TakeBack(mine)
+
+		both := f.Give(Rejected, first, contested)
+		_, err = f.Decide(f.Ctx, Ben, Pending, f.Read(contested).Seen())
+		f.OK(err)
+		f.TakeBack(both)
+		_, _ = f.Undo(f.Ctx, Actor{Name: "root", Admin: true}, both.Batch)
+		undone, err := f.Decision(f.Ctx, nil, both.Batch)
+		f.OK(err)
+		Equal(t, "undone by", undone.UndoneBy, "ana")
 		Equal(t, "tally", f.Count(), Tally{Ordinary: 2})
 	})
 }

@@ -1,10 +1,6 @@
 package moderation
 
-import (
-	"context"
-
-	"postern/internal/db"
-)
+import "context"
 
 // KeySet is some of the submissions. It returns their keys in a range.
 type KeySet func(context.Context, Range) ([]Key, error)
@@ -59,9 +55,4 @@ func (set KeySet) eachPart(ctx context.Context, r Range, visit func([]Key) error
 			return err
 		}
 	}
-}
-
-// inPlace adds the filter's conditions on the columns state and lane.
-func (f Filter) inPlace(w db.Conditions) db.Conditions {
-	return w.AndIf(f.State != "", `state = ?`, f.State).AndIf(f.Lane != "", `lane = ?`, f.Lane).AndIf(f.State == Pending && f.Lane == "", `lane <> 'blocked'`)
 }

@@ -29,6 +29,11 @@ func (f Filter) Places() []Place {
 	})
 }
 
+// inPlace adds the filter's conditions on the columns state and lane.
+func (f Filter) inPlace(w db.Conditions) db.Conditions {
+	return w.AndIf(f.State != "", `state = ?`, f.State).AndIf(f.Lane != "", `lane = ?`, f.Lane).AndIf(f.State == Pending && f.Lane == "", `lane <> 'blocked'`)
+}
+
 // Narrow reports whether the filter asks for more than a site, a state and a lane.
 func (f Filter) Narrow() bool { return f.Thread != 0 || f.Signal != 0 || f.Sender != 0 }
 

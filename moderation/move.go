@@ -154,14 +154,8 @@ func (c *change) moveBack(ctx context.Context, m Move) error {
 	if err := c.exec(ctx, `UPDATE threads SET moved_to = $1 WHERE thread = ANY($2)`, m.From.Key, behind); err != nil {
 		return err
 	}
-	m.To.Locked = m.To.Locked && (!m.carriedLock || m.target != m.To.Key)
-	for _, t := range []ThreadInfo{m.From, m.To} {
-		if err := c.putThread(ctx, t, 0); err != nil {
-			return err
-		}
-	}
 	c.note("thread.move_back", m.From.Site, m.To.Key.String(), "to "+m.From.Key.String())
-	return c.Each(ctx, func(rows *sqlx.Rows) error {
+	err := c.Each(ctx, func(rows *sqlx.Rows) error {
 		var key Key
 		var state State
 		err := rows.Scan(&key, &state)
@@ -171,6 +165,20 @@ func (c *change) moveBack(ctx context.Context, m Move) error {
 		}
 		return err
 	}, returnHome, m.From.Key, m.From.Page.Reveal(), c.revision, m.To.Key, behind)
+	if err != nil {
+		return err
+	}
+	if m.target == m.To.Key { // a lock goes where its comments go
+		left := m.To.Comments + c.touch(m.To).added
+		if !m.Merged {
+			m.From.Locked = m.To.Locked
+		}
+		m.To.Locked = m.To.Locked && !m.carriedLock && (m.Merged || left > 0)
+	}
+	if err := c.putThread(ctx, m.From, 0); err != nil {
+		return err
+	}
+	return c.putThread(ctx, m.To, 0)
 }
 
 // Moves lists the addresses that lead to a thread, or to any if it is 0, the latest move first.

@@ -118,3 +118,13 @@ func TestTakingEveryMoveBackRestoresEveryThread(t *testing.T) {
 		}
 	})
 }
+
+func TestALockSetAfterAMoveGoesBackToo(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		f.Publish("a", On("/a"))
+		moveOnto(f, "/a", "/typo")
+		f.OK(f.SetLocked(f.Ctx, Ana, "default", reader.New("/typo"), true))
+		moveBack(f, moves(f)[0])
+		Equal(t, "locked", [2]bool{f.ThreadAt("/a", "").Locked, f.ThreadAt("/typo", "").Locked}, [2]bool{true, false})
+	})
+}

@@ -39,7 +39,7 @@ func TestWhatIsLeftOutIsSparedWhateverCoversIt(t *testing.T) {
 		ids := f.PostAll(Prose(Seeded(), 8))
 		chosen := Selection{
 			Seen: []Seen{f.Read(ids[0]).Seen(), f.Read(ids[1]).Seen()}, Lists: matching(f, Filter{State: Pending}),
-			Spared: ids[1:3], SparedGroups: []Matching{{Narrow: among(f, ids[3:6]...)}},
+			Spared: ids[1:3], SparedGroups: []KeySet{among(f, ids[3:6]...)},
 		}
 		previewed, _, err := f.Selected(f.Ctx, nil, chosen, 100)
 		f.OK(err)
@@ -81,11 +81,28 @@ func TestANewerCountDoesNotCoverWhatChangedUnderTheScreen(t *testing.T) {
 		ids := f.PostAll([]string{"shown", "not shown", "spam"})
 		seen, first := f.Read(ids[0]).Seen(), matching(f, Filter{})[0].Mark
 		f.Give(Approved, ids[0], ids[1])
+		f.Post("counted, though it came later")
+		f.Publish("later")
 		list := matching(f, Filter{})
 		list[0].Since = first
 		outcome, err := f.DecideAll(f.Ctx, Ben, Rejected, Selection{Seen: []Seen{seen}, Lists: list})
 		f.OK(err)
-		Equal(t, "thread", f.Outline("/p"), "shown not shown")
-		Equal(t, "named", deeds(outcome.Stale), "[ana approved ana approved]")
+		Equal(t, "thread", f.Outline("/p"), "shown not shown later")
+		Equal(t, "done", outcome.Done, 2)
+		Equal(t, "named", deeds(outcome.Stale), "[ana approved ana approved ana approved]")
+	})
+}
+
+func TestAGroupOrListNamesWhatWentInALargeDecision(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		ids := f.PostAll(Prose(Seeded(), RowsPerChange+10))
+		few := matching(f, Filter{State: Pending})
+		few[0].Narrow = among(f, ids[len(ids)-3:]...)
+		f.Give(Approved, ids[:len(ids)-1]...)
+		for _, chosen := range []Selection{{Groups: few}, {Lists: few}} {
+			left, outcome, err := f.Selected(f.Ctx, nil, chosen, 10)
+			f.OK(err)
+			Equal(t, "left and named", fmt.Sprint(len(left), deeds(outcome.Stale)), "1[ana approved ana approved]")
+		}
 	})
 }

@@ -146,9 +146,9 @@ func (c *change) markUndone(ctx context.Context, batch Batch, subs []Submission)
 		sizes[subs[i].Site]++
 	}
 	for site, n := range sizes {
-		if err := c.exec(ctx, `UPDATE decisions SET undone = undone + $1 WHERE batch = $2 AND site = $3`, n, batch, site); err != nil {
+		if err := c.exec(ctx, `UPDATE decisions SET undone = undone + $1, undone_by = $2 WHERE batch = $3 AND site = $4`, n, c.actor.Name, batch, site); err != nil {
 			return err
 		}
 	}
-	return c.exec(ctx, `UPDATE decisions SET undone_by = $1, undone_at = $2 WHERE batch = $3`, c.actor.Name, db.At(c.now), batch)
+	return c.exec(ctx, `UPDATE decisions SET undone_at = $1 WHERE batch = $2`, db.At(c.now), batch)
 }

@@ -266,3 +266,35 @@ func TestFiltersKeepTheirLabelsOnAPhone(t *testing.T) {
 		t.Errorf("the labels: %s (%v)", got, err)
 	}
 }
+
+func TestAPostKeptOutOfItsGroupStaysOnTheScreen(t *testing.T) {
+	g, ana, tab := queueTab(t, 0, "/")
+	for _, word := range []string{"", "", "真的"} {
+		g.arrive(fields{"text": "文章写得非常好，感谢博主的" + word + "分享，已经收藏了！ https://fapiao.example/"})
+	}
+	g.arrive(unlikeComments(30)...)
+	ana.open(tab.ctx, "/")
+	tab.ready()
+	tab.click(".outliers label")
+	tab.click(".group [value=reject]")
+	tab.notified("Rejected 2 posts.")
+	tab.shows("#listed", "真的")
+	tab.until(`document.querySelectorAll(".notice").length == 1`)
+	tab.click("#pager [rel=next]")
+	tab.until(`document.querySelectorAll(".post").length == 31 && !document.querySelector("[rel=next]")`)
+}
+
+func TestAGroupThatAWaveHasSinceSplitIsStillSparedOrExplained(t *testing.T) {
+	t.Parallel()
+	eachGateway(t, func(_ *testing.T, g *gateway) {
+		for range 4 {
+			g.arrive(fields{"text": "Great article, thank you for sharing this with us!"})
+		}
+		g.arrive(unlikeComments(30)...)
+		queue := g.signIn(account.Moderator).see("/")
+		card, bar := queue.card("4 near-copies"), queue.find("#selection", "")
+		g.arrive(spun(120, stockCompliment+" https://{pills|casino|loans}#.example/")...)
+		bar.press("Reject", "pick", bar.find("#everything", "").pick(), "spare", card.pick()).says("Rejected 30 posts.")
+		card.press("Reject all 4").says("Rejected 1 post.").says("Not reached: 3 posts")
+	})
+}

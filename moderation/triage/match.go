@@ -51,14 +51,29 @@ func (x *Index) Matching(q Query, mark Mark) moderation.Matching {
 	if !q.derived() {
 		return m
 	}
-	m.Narrow = func(ctx context.Context, r moderation.Range) ([]moderation.Key, error) {
-		keys, err := x.inIndex(q, mark.step)(ctx, r)
+	m.Narrow = x.unlessRebuilt(x.inIndex(q, mark.step), mark)
+	return m
+}
+
+// MayHaveHeld returns all that a group can have held in the listing that gave the mark, and all
+// that it holds now. Whatever has been regrouped since may have left it.
+func (x *Index) MayHaveHeld(group moderation.ID, mark Mark) moderation.KeySet {
+	held := db.Where(`(copy_group = ? OR added <= ? AND grouped > ?)`, x.store.KeyOfID(group), mark.step, mark.step)
+	return x.unlessRebuilt(func(ctx context.Context, r moderation.Range) (keys []moderation.Key, err error) {
+		w := r.Bound(held, "seq")
+		err = x.tables.Select(ctx, &keys, `SELECT seq FROM `+x.posts("")+w.Ordered(r.Order("seq"), r.Limit), w.Args...)
+		return keys, err
+	}, mark)
+}
+
+func (x *Index) unlessRebuilt(set moderation.KeySet, mark Mark) moderation.KeySet {
+	return func(ctx context.Context, r moderation.Range) ([]moderation.Key, error) {
+		keys, err := set(ctx, r)
 		if s, _ := x.readState(ctx, x.tables); !s.usable() || s.Built > mark.step {
 			return nil, ErrRebuilt
 		}
 		return keys, err
 	}
-	return m
 }
 
 // InStore returns the store's part of the mark.

@@ -16,6 +16,7 @@ type Notice struct {
 	Kind string // "good", "warn" or "bad"
 	Text string
 
+	NamesPage   bool   `json:",omitempty"` // its text ends with what the next page's template "page-name" gives
 	Undo        int64  `json:",omitempty"` // a decision that it offers to take back
 	Link, Label string `json:",omitempty"` // a console path that it offers, and its words
 	Post, Group string `json:",omitempty"` // the ids of the card that it is about, for a list's cursor

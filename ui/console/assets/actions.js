@@ -15,19 +15,21 @@ const MOST_CARDS = 350;
 const twinOf = ({ id, dataset }, root) => one(dataset.group ? `#${id}, .post[data-group="${dataset.group}"]` : `#${id}`, root);
 
 /**
- * Adds to a section's end the cards that follow those it has. No other card moves or
- * changes: a key or a click must act on what the moderator read.
+ * Adds to a section's end the cards that it lacks, except for new posts that belong further up.
+ * No other card moves or changes: a key or a click must act on what the moderator read.
  * @param {Document} page
  * @param {string} section
  */
-function extend(page, section) {
+function extend(page, section, paging = false) {
   const [list] = all(`${section} .posts`);
   const fresh = all(`${section} .post`, page);
-  const added = fresh.slice(fresh.findLastIndex((card) => twinOf(card, list)) + 1);
-  list.append(...added);
+  const end = fresh.findLastIndex((card) => twinOf(card, list));
+  const shownAt = Number(one("#selection")?.dataset.shown);
+  const added = fresh.filter((card, i) => !twinOf(card, list) && (i > end || Number(card.dataset.arrived) <= shownAt));
+  if (list.childElementCount < MOST_CARDS) list.append(...added);
   showDrafts();
   if (section === "#attempts") return copy(page, "#attempts-head");
-  if (fresh.slice(-1).every((card) => twinOf(card, list) === list.lastElementChild)) copy(page, "#pager");
+  if (paging || list.contains(fresh.at(-1) ?? null) || !one("[rel=next]", page)) copy(page, "#pager");
   const everything = !!one("#everything :checked");
   copy(page, "#everything", "#nothing");
   for (const box of [...inputs("#everything input"), ...boxesOf(added)]) box.checked = everything;
@@ -39,7 +41,7 @@ export function loadMore(url) {
   if (all(CARD).length >= MOST_CARDS) return location.assign(url);
   enqueue(async () => {
     const last = all("#listed .post").at(-1);
-    extend(await load(url), "#listed");
+    extend(await load(url), "#listed", true);
     moveTo(last?.nextElementSibling);
   }, true);
 }

@@ -16,6 +16,7 @@ export function selection() {
   return {
     cards,
     count: sizeOf(list) - sizeOf(listed) + sizeOf(cards) - outliers.length,
+    kept: outliers.length,
     pick: [...boxesOf(cards), ...list],
     spare: [...boxesOf(listed.filter((card) => !cards.includes(card))), ...outliers],
   };
@@ -47,7 +48,8 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("formdata", (event) => {
   const { target, formData } = /** @type {FormDataEvent} */ (event);
   if (target !== one("#selection")) return;
-  const { pick, spare } = selection();
+  const { pick, spare, count, kept } = selection();
+  formData.set("counted", String(count + kept));
   formData.delete("pick");
   for (const box of pick) formData.append("pick", box.value);
   for (const box of spare) formData.append("spare", box.value);

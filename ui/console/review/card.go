@@ -23,8 +23,6 @@ const (
 	likelySpam = 60
 	// excerptLength bounds, in code points, a parent comment and a refused text on a card.
 	excerptLength = 400
-	// addressLength bounds an address in a notice, which has to fit in a cookie.
-	addressLength = 200
 )
 
 // card is one submission with all that a decision on it needs.
@@ -181,8 +179,5 @@ func address(page reader.Text) string {
 	}
 	return cmp.Or(decoded, "(no page)")
 }
-
-// typedAddress names, in a notice, the page that a moderator's own typing was read as.
-func typedAddress(page reader.Text) string { return console.Shorten(address(page), addressLength) }
 
 func shorten(text string) string { return console.Shorten(text, excerptLength) }

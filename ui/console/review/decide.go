@@ -47,15 +47,23 @@ func (r *Review) decide(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	if outcome.StillBlocked == 0 {
-		return r.back(c, notice)
+	var notices []console.Notice
+	if n := shortfall(c, outcome); n > 0 && verdict.state != moderation.Approved && notice.Kind != "bad" {
+		notices = append(notices, console.Warning("Not reached: "+console.Plural(n, "post")+" that had meanwhile been regrouped, withdrawn or erased."))
 	}
-	block := console.Warning("Its sender is still blocked.")
+	if outcome.StillBlocked > 0 {
+		notices = append(notices, stillBlocked(outcome))
+	}
+	return r.back(c, append(notices, notice)...)
+}
+
+func stillBlocked(outcome moderation.Outcome) console.Notice {
+	notice := console.Warning("Its sender is still blocked.")
 	if outcome.Done > 1 {
-		block.Text = "For " + console.Number(outcome.StillBlocked) + " of them, the sender is still blocked."
+		notice.Text = "For " + console.Number(outcome.StillBlocked) + " of them, the sender is still blocked."
 	}
-	block.Link, block.Label = "/blocks", "Blocks"
-	return r.back(c, block, notice)
+	notice.Link, notice.Label = "/blocks", "Blocks"
+	return notice
 }
 
 func (r *Review) reply(c *fiber.Ctx) error {

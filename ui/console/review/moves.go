@@ -58,7 +58,7 @@ func (r *Review) move(c *fiber.Ctx, thread threadPage) error {
 		return refuse(err.Error())
 	}
 	if to.Reveal() == thread.Page.Reveal() {
-		return refuse("that address names this same page, " + typedAddress(to))
+		return refuse("that address names this same page")
 	}
 	agreed, _ := parseThread(field(c, "merge")) // none at first
 	key, err := r.store.Move(c.UserContext(), actorOf(c), site.Name, thread.Page, to, agreed)
@@ -69,11 +69,11 @@ func (r *Review) move(c *fiber.Ctx, thread threadPage) error {
 	if err != nil {
 		return err
 	}
-	done := "Moved the thread to "
+	done := "Moved the thread to"
 	if key == agreed {
-		done = "Merged the thread with that of "
+		done = "Merged the thread with that of"
 	}
-	return r.con.Redirect(c, threadPath(key), console.Done(done+typedAddress(to)))
+	return r.con.Redirect(c, threadPath(key), doneTo(done))
 }
 
 func (r *Review) moveBack(c *fiber.Ctx) error {

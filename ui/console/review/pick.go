@@ -21,7 +21,8 @@ import (
 //	mark/?query                          all that a list matched
 //
 // A form chooses with the field pick, and leaves out with spare, which also takes a bare id.
-// Its field since is the mark at which its list was first shown.
+// Its field since is the mark at which its list was first shown, and counted is how many posts
+// it stands for before bare ids are left out.
 
 func pickOf(item *triage.Item) string {
 	return fmt.Sprintf("%s.%d.%s", item.ID, item.Version, item.SHA256)
@@ -50,20 +51,17 @@ func (r *Review) selected(c *fiber.Ctx, limit int) ([]moderation.Submission, mod
 
 // parseSelection reads picks that are separated by spaces.
 func (r *Review) parseSelection(picks, spares, since string) (moderation.Selection, error) {
-	var chosen, spared moderation.Selection
+	var chosen moderation.Selection
 	for _, pick := range slices.Compact(slices.Sorted(strings.FieldsSeq(picks))) {
 		if !r.addPick(&chosen, pick) {
 			return moderation.Selection{}, web.ErrMalformed
 		}
 	}
 	for spare := range strings.FieldsSeq(spares) {
-		id, _, whole := strings.Cut(spare, ".")
-		if r.store.KeyOfID(moderation.ID(id)) == 0 || whole && !r.addPick(&spared, spare) {
+		if !r.addSpare(&chosen, spare) {
 			return moderation.Selection{}, web.ErrMalformed
 		}
-		chosen.Spared = append(chosen.Spared, moderation.ID(id))
 	}
-	chosen.SparedGroups = spared.Groups
 	if since == "" {
 		return chosen, nil
 	}
@@ -99,4 +97,29 @@ func (r *Review) addPick(chosen *moderation.Selection, pick string) bool {
 	group := triage.Query{Filter: moderation.Filter{State: moderation.Pending, Lane: moderation.Lane(parts[4])}, Group: moderation.ID(parts[3])}
 	lanes := []moderation.Lane{moderation.Ordinary, moderation.Attempts, moderation.Blocked}
 	return group.Group != "" && slices.Contains(lanes, group.Lane) && addMatching(&chosen.Groups, group, parts[5])
+}
+
+func (r *Review) addSpare(chosen *moderation.Selection, spare string) bool {
+	parts := strings.Split(spare, ".")
+	chosen.Spared = append(chosen.Spared, moderation.ID(parts[0]))
+	if r.store.KeyOfID(moderation.ID(parts[0])) == 0 {
+		return false
+	}
+	if len(parts) != 6 {
+		return len(parts) == 1 || len(parts) == 3
+	}
+	mark, err := triage.ParseMark(parts[5])
+	chosen.SparedGroups = append(chosen.SparedGroups, r.index.MayHaveHeld(moderation.ID(parts[3]), mark))
+	return err == nil
+}
+
+// shortfall returns how many of the posts that a form counted its outcome does not account for.
+func shortfall(c *fiber.Ctx, o moderation.Outcome) int {
+	counted, _ := strconv.Atoi(field(c, "counted")) // none, unless groups or lists were counted
+	for _, spare := range c.Request().PostArgs().PeekMulti("spare") {
+		if !bytes.ContainsRune(spare, '.') {
+			counted--
+		}
+	}
+	return max(0, counted-o.Done-len(o.Stale)-o.Skipped-o.Already)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -34,6 +35,7 @@ type queuePage struct {
 	AttemptsTotal   int
 	MoreAttempts    bool
 
+	At       time.Time
 	Arrivals string // where to ask for new posts; empty for a list that gets none
 
 	Back    string
@@ -68,7 +70,7 @@ func (r *Review) queue(c *fiber.Ctx) error {
 	}
 	ctx := c.UserContext()
 	page := queuePage{
-		query: q, Sites: r.siteChoices(c), Signals: signalOptions(), Orders: q.orders(), Order: string(q.filter.Order),
+		query: q, At: r.con.Now(), Sites: r.siteChoices(c), Signals: signalOptions(), Orders: q.orders(), Order: string(q.filter.Order),
 		Back: q.With("after", q.Get("after")), Actions: actionsFor(q.state, q.lane),
 	}
 	if page.Listing, err = r.index.List(ctx, sites, q.filter, triage.Cursor(q.Get("after")), pageSize); err != nil {

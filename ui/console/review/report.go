@@ -33,8 +33,10 @@ func (r *Review) report(c *fiber.Ctx, done string, outcome moderation.Outcome, e
 		return notice, err
 	case err != nil: // a large action is several transactions, and the first ones stand
 		notice = console.Failed(done + " The rest failed. " + web.AsProblem(c, r.con.Log, err).Detail)
-	case !changed:
+	case !changed && outcome.Already > 0:
 		return console.Warning(nothing + ": all of it was already decided."), nil
+	case !changed:
+		return console.Warning(nothing + ": none of the selected posts is left."), nil
 	case len(outcome.Stale) > 0:
 		notice = console.Warning(done + " Left " + console.Number(len(outcome.Stale)) + " alone: " + r.tooLate(c, outcome.Stale))
 	case outcome.Skipped > 0:

@@ -141,5 +141,12 @@ func (r *Review) lockPage(c *fiber.Ctx) error {
 	if err := r.store.SetLocked(c.UserContext(), actorOf(c), site.Name, canonical, true); err != nil {
 		return err
 	}
-	return r.con.Redirect(c, threadPath(r.store.KeyOf(site.Name, canonical)), console.Done("Locked the thread of "+typedAddress(canonical)))
+	return r.con.Redirect(c, threadPath(r.store.KeyOf(site.Name, canonical)), doneTo("Locked the thread of"))
+}
+
+// doneTo is a notice that the thread's page completes with its address, which is reader text.
+func doneTo(text string) console.Notice {
+	notice := console.Done(text)
+	notice.NamesPage = true
+	return notice
 }
