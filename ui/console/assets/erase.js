@@ -1,23 +1,32 @@
 // The preview of an erasure works without this script. It adds a box for each whole section, and a count.
-const form = document.querySelector('#erasure');
-const posts = part => [...part.querySelectorAll('[name=post]')];
-const scopeOf = all => all.closest('section, form');
-const ticked = part => posts(part).filter(box => box.checked).length;
+
+import { inputs, one } from "./dom.js";
+
+/** @type {(part?: ParentNode | null) => HTMLInputElement[]} */
+const postsIn = (part) => inputs("#erasure [name=post]", part ?? document);
+
+/** @type {(box: Element) => HTMLInputElement[]} the posts that a box for several stands for */
+const postsUnder = (box) => postsIn(box.closest("section"));
+
+/** @type {(boxes: HTMLInputElement[]) => number} */
+const ticked = (boxes) => boxes.filter((box) => box.checked).length;
 
 function show() {
-  for (const all of form.querySelectorAll('.all')) {
-    const section = scopeOf(all), count = ticked(section);
-    (all.closest('label') ?? all).hidden = false;
-    all.checked = count === posts(section).length;
-    all.indeterminate = count > 0 && !all.checked;
+  for (const box of inputs("#erasure .all")) {
+    const posts = postsUnder(box);
+    (box.closest("label") ?? box).hidden = false;
+    box.checked = ticked(posts) === posts.length;
+    box.indeterminate = ticked(posts) > 0 && !box.checked;
   }
-  const [count, listed] = [ticked(form), posts(form).length].map(n => n.toLocaleString('en'));
-  form.querySelector('#ticked').value = listed === '0' ? '' : `${count} of ${listed} ticked`;
+  const posts = postsIn();
+  one("#ticked")?.replaceChildren(posts.length > 0 ? `${ticked(posts).toLocaleString("en")} of ${posts.length.toLocaleString("en")} ticked` : "");
 }
 
-form.addEventListener('change', ({ target }) => {
-  if (target.matches('.all')) for (const box of posts(scopeOf(target))) box.checked = target.checked;
+document.addEventListener("change", ({ target }) => {
+  if (target instanceof HTMLInputElement && target.matches(".all")) {
+    for (const box of postsUnder(target)) box.checked = target.checked;
+  }
   show();
 });
-addEventListener('pageshow', show); // Back restores the ticks after the script has run
+addEventListener("pageshow", show); // Back restores the ticks after the script has run
 show();
