@@ -11,7 +11,7 @@ const MaxLikeness = 999
 // Member is a post in a group.
 type Member struct {
 	Post     int // its place among the posts that were given
-	Likeness int // to the rest of the group, from 0 to MaxLikeness
+	Likeness int // to the rest of the group, from 1 to MaxLikeness
 	Model    int // the place of the likest member that has its wording
 }
 
@@ -43,10 +43,11 @@ func (p *candidate) wordingOf() *wording { return p.wording }
 //
 //  1. Posts that share a core of words are one wording. Wordings that share hosts or tails are one campaign.
 //  2. A post with words, habits or a host of its own is in no group.
-//  3. Nor is a bare one, unless bare posts are a wave themselves.
+//  3. Nor is one that lacks the others' tail or signal, unless such posts are a wave themselves.
 //  4. The rest of a campaign is one group for each set of signals.
 //
-// A post is judged against counts over all the others, so no single one can draw it in.
+// A post is judged against counts over all the others, so no single one can draw it in. Lengths
+// are weights, as of a [term]. The thresholds were set on the waves of moderation/triage's tests.
 func Group(posts []*Traits) [][]Member {
 	all, candidates := make([]candidate, len(posts)), make([]*candidate, len(posts))
 	for i, traits := range posts {
@@ -110,27 +111,10 @@ func (p *candidate) kind() kind {
 	return k
 }
 
-// typicalOf returns the posts of a campaign that have nothing of their own.
-func typicalOf(campaign []*candidate) (typical []*candidate) {
-	hosts := map[uint32]int{}
-	for _, p := range campaign {
-		if p.signals == LinksRemoved {
-			hosts[p.host]++
-		}
-	}
-	for _, posts := range splitBy(campaign, func(p *candidate) Signals { return p.signals }) {
-		if posts = withoutOwnHabits(posts); len(posts) > 0 && posts[0].signals == LinksRemoved {
-			posts = withoutOwnHosts(posts, hosts)
-		}
-		typical = append(typical, withoutOwnWords(posts)...)
-	}
-	return typical
-}
-
 // inCodedWordings returns the posts of those wordings that are often written with digits or
 // look-alike letters, for which a compliment has no use.
-func inCodedWordings(bare []*candidate) (wave []*candidate) {
-	for _, posts := range splitBy(bare, (*candidate).wordingOf) {
+func inCodedWordings(unsignalled []*candidate) (wave []*candidate) {
+	for _, posts := range splitBy(unsignalled, (*candidate).wordingOf) {
 		if count(posts, func(p *candidate) bool { return p.habits&coded != 0 }) >= max(2, len(posts)/6) {
 			wave = append(wave, posts...)
 		}
@@ -151,7 +135,7 @@ func membersOf(group []*candidate) (members []Member) {
 // likeness falls with words that are the post's own or that few others have, and less with those that it lacks.
 func (p *candidate) likeness() int {
 	distance := 8*p.own + int(math.Round(16*p.rarity)) + 2*p.missing
-	return MaxLikeness - min(distance, MaxLikeness)
+	return MaxLikeness - min(distance, MaxLikeness-1)
 }
 
 // splitBy returns the posts for each value of a key, in the order of their first posts.

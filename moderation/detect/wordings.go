@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -13,26 +14,34 @@ type wording struct {
 	campaign    *wording // leads, perhaps through others, to the wording that stands for its campaign
 }
 
-// A sweep is one search for wordings. Its core must be at least a share of their words.
+// A sweep is one search for wordings.
 type sweep struct {
-	leastPosts int
-	leastCore  float64
+	leastPosts, mostPosts int     // that have the word from which the search starts
+	core, recurring       float64 // the least shares of their text that is the core, and that a tenth of them have
 }
 
-// sweeps find waves first, then waves with most words spun, then what few posts share.
-var sweeps = []sweep{{leastWave, 1.0 / 3}, {leastWave, 1.0 / 8}, {2, 1.0 / 3}}
+// sweeps find waves, then a few close copies, then waves in which most words are spun, and then a few loose copies.
+var sweeps = []sweep{
+	{leastPosts: leastWave, mostPosts: math.MaxInt, core: 1.0 / 3},
+	{leastPosts: 2, mostPosts: 2 * leastWave, core: 3.0 / 4},
+	{leastPosts: 2 * leastWave, mostPosts: math.MaxInt, core: 1.0 / 8, recurring: 2.0 / 3},
+	{leastPosts: 2, mostPosts: 2 * leastWave, core: 1.0 / 3},
+}
 
 const (
-	// searchEffort bounds the search for wordings, in readings of all the posts.
-	searchEffort = 64
+	// searchEffort bounds a sweep, in readings of all the posts.
+	searchEffort = 48
 	// leadWords is how many of a core's words are looked up to find the posts that have it.
 	leadWords = 4
+
+	leastCoreWeight = 8
 )
 
 // A vocabulary numbers the words of some posts, and knows which posts have each.
 type vocabulary struct {
 	words  []entry
-	effort int // what is left of it
+	size   int // the words of all the posts
+	effort int // what the sweep has left
 }
 
 type entry struct {
@@ -52,23 +61,39 @@ func (v *vocabulary) findWordings() (found []*wording) {
 	}
 	slices.SortFunc(frequent, func(a, b int32) int { return v.byFrequency(b, a) })
 	for _, s := range sweeps {
+		v.effort = searchEffort * v.size
 		for _, word := range frequent {
-			w := &wording{posts: v.unplaced([]int32{word})}
-			for range 2 { // the first posts may be an odd sample of the wording
-				v.gather(w, s)
+			if v.effort < 0 {
+				break
 			}
-			if len(w.posts) >= s.leastPosts {
+			if w := v.wordingAround(word, s); w != nil {
 				for _, p := range w.posts {
 					p.wording = w
 				}
 				found = append(found, w)
 			}
-			if v.effort < 0 {
-				return found
-			}
 		}
 	}
 	return found
+}
+
+// wordingAround starts from the posts that have a word. They may be an odd sample of a wording, so it gathers
+// twice, and they may share only common words, so each set must have a core. It returns nil if one has none.
+func (v *vocabulary) wordingAround(word int32, s sweep) *wording {
+	w := &wording{posts: v.unplaced([]int32{word})}
+	if len(w.posts) > s.mostPosts {
+		return nil
+	}
+	for round := 0; ; round++ {
+		core := v.coreOf(w.posts, s)
+		if core == nil {
+			return nil
+		}
+		if round == 2 {
+			return w
+		}
+		v.gather(w, core)
+	}
 }
 
 func vocabularyOf(posts []*candidate) *vocabulary {
@@ -86,7 +111,7 @@ func vocabularyOf(posts []*candidate) *vocabulary {
 				e.posts, p.words, p.distinct = append(e.posts, p), append(p.words, number), p.distinct+t.weight()
 			}
 		}
-		v.effort += searchEffort * len(p.words)
+		v.size += len(p.words)
 	}
 	return v
 }
@@ -111,26 +136,12 @@ func (v *vocabulary) unplaced(words []int32) (posts []*candidate) {
 	return posts
 }
 
-// gather replaces a wording's posts by all that have half of their core. It leaves
-// none if the core is too small a part of their words.
-func (v *vocabulary) gather(w *wording, s sweep) {
-	if len(w.posts) < s.leastPosts {
-		return
-	}
-	core, total := v.coreOf(w.posts), 0
-	for _, p := range w.posts {
-		total += p.distinct
-	}
+// gather replaces a wording's posts by all that have half of a core.
+func (v *vocabulary) gather(w *wording, core []int32) {
 	w.core = 0
 	for _, word := range core {
-		w.core += v.words[word].weight()
-	}
-	if w.core < leastUnits-2 || float64(w.core*len(w.posts)) < s.leastCore*float64(total) {
-		w.posts = nil
-		return
-	}
-	for _, word := range core {
-		v.words[word].tally = v.words[word].weight()
+		e := &v.words[word]
+		e.tally, w.core = e.weight(), w.core+e.weight()
 	}
 	slices.SortFunc(core, v.byFrequency)
 	w.posts = slices.DeleteFunc(v.unplaced(core[:min(len(core), leadWords)]), func(p *candidate) bool {
@@ -145,18 +156,29 @@ func (v *vocabulary) gather(w *wording, s sweep) {
 	}
 }
 
-// coreOf returns the words that more than three in five of the posts have.
-func (v *vocabulary) coreOf(posts []*candidate) (core []int32) {
-	enough := 3*len(posts)/5 + 1
+// coreOf returns the words that more than three in five of the posts have, or nil if the sweep asks for more.
+func (v *vocabulary) coreOf(posts []*candidate, s sweep) (core []int32) {
+	if len(posts) < s.leastPosts {
+		return nil
+	}
+	v.eachWord(posts, func(e *entry) { e.tally++ })
+	var weight, recurring, total int
 	for _, p := range posts {
 		for _, word := range p.words {
-			if v.words[word].tally++; v.words[word].tally == enough {
-				core = append(core, word)
+			e := &v.words[word]
+			if 5*e.tally > 3*len(posts) {
+				core, weight = append(core, word), weight+e.weight()
 			}
+			if e.tally >= max(3, len(posts)/10) {
+				recurring += e.tally * e.weight()
+			}
+			e.tally = 0
 		}
-		v.effort -= len(p.words)
+		total, v.effort = total+p.distinct, v.effort-len(p.words)
 	}
-	v.eachWord(posts, func(e *entry) { e.tally = 0 })
+	if weight < leastCoreWeight || float64(weight*len(posts)) < s.core*float64(total) || float64(recurring) < s.recurring*float64(total) {
+		return nil
+	}
 	return core
 }
 

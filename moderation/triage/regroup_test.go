@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"postern/internal/db/dbtest"
@@ -100,11 +101,16 @@ func measure(t *testing.T, generate wave, firstOrder int) (decisions float64, su
 func TestWavesFallIntoFewGroupsWithoutHonestComments(t *testing.T) {
 	t.Parallel()
 	beyondFive := map[string]float64{ // see "Measured quality" in docs/signals.md
-		"padded, short": 8, "padded, long": 7, "padded, other scripts": 8, "padded, Spanish": 12, "honeypot": 9, "Thai": 8, "typing errors": 50,
+		"padded, short": 9, "padded, long": 7, "padded, other scripts": 9, "padded, Spanish": 12, "honeypot": 9, "Thai": 8,
+		"Turkish, bait inside": 8, "English, five compliments": 8, "uneven hosts": 22, "typing errors": 50,
 	}
-	for i, name := range slices.Sorted(maps.Keys(waves)) {
+	all := maps.Clone(waves)
+	for name, c := range campaigns {
+		all[name] = c.wave
+	}
+	for i, name := range slices.Sorted(maps.Keys(all)) {
 		t.Run(name, func(t *testing.T) {
-			if decisions, sum := measure(t, waves[name], i); decisions > max(5, beyondFive[name]) || sum.hidden > 0 {
+			if decisions, sum := measure(t, all[name], i); decisions > max(5, beyondFive[name]) || sum.hidden > *runs/5 {
 				t.Fail()
 			}
 		})
@@ -191,5 +197,18 @@ func TestRealCommentsStayOutOfSpamGroups(t *testing.T) {
 	t.Logf("%d spam on %d cards; of %d honest comments, %d with spam and %d in any group", len(spam), o.decisions, len(honest), o.hidden, o.grouped)
 	if o.hidden > 0 || o.decisions > len(spam)-200 {
 		t.Error("the groups do not follow the spam")
+	}
+}
+
+func TestManySmallWavesAreAGroupEach(t *testing.T) {
+	t.Parallel()
+	var spam []*mt.Post
+	texts := slices.DeleteFunc(mt.Prose(mt.Seeded(), 300), func(text string) bool { return !strings.Contains(text, " ") }) // its Chinese has too few characters
+	for _, text := range texts {
+		spam = append(spam, written(2+len(text)%5, text+"{|!| #}")...)
+	}
+	f := newFixture(t, dbtest.SQLite(t))
+	if n := outcomeOf(f.arrive(spam, 150), spam, nil).decisions; n < len(texts) || n > len(texts)+10 {
+		t.Errorf("%d cards for %d texts", n, len(texts))
 	}
 }

@@ -70,7 +70,7 @@ func (l *list) indexed(ctx context.Context, after position, limit int) (found []
 		w, r = w.And(`NOT behind`), r.Past(after.Seq)
 	case l.Group != "":
 		const perScore = detect.MaxLikeness + 1
-		w = w.And(`copy_group <> 0 AND copy_group = ? AND grouped <= ?`, l.store.KeyOfID(l.Group), l.state.Step).
+		w = w.And(`model <> 0 AND copy_group = ? AND grouped <= ?`, l.store.KeyOfID(l.Group), l.state.Step).
 			AndIf(after.Seq != 0, `(score, likeness, seq) `+past+` (?, ?, ?)`, after.Score/perScore, after.Score%perScore, after.Seq)
 		columns, index, order = fmt.Sprintf("score * %d + likeness AS score, seq", perScore), "copies_by_rank", r.Order("triage_posts.score", "likeness", "seq")
 	default:

@@ -16,7 +16,7 @@ import (
 )
 
 // layout rises when the tables, the terms or the grouping change.
-const layout = 3
+const layout = 4
 
 // version names all that the tables' content depends on. Tables of another version are built anew.
 // The hash of a fixed word tells one store's key from another's.
@@ -98,8 +98,10 @@ func (x *Index) schema() []string {
 		`CREATE INDEX triage_posts_by_rank ON triage_posts (site, lane, behind, score, seq, thread, signals) WHERE lane <> ''`,
 		`CREATE INDEX triage_posts_by_group ON triage_posts (copy_group, ` + inIndex + `) WHERE copy_group <> 0`,
 		`CREATE INDEX triage_posts_waiting_copies ON triage_posts (copy_group, lane, behind, seq) WHERE copy_group <> 0 AND lane <> ''`,
-		`CREATE INDEX triage_posts_by_likeness ON triage_posts (copy_group, lane, likeness, seq) WHERE copy_group <> 0 AND lane <> ''`,
-		`CREATE INDEX triage_posts_copies_by_rank ON triage_posts (copy_group, lane, score, likeness, seq) WHERE copy_group <> 0 AND lane <> ''`,
+		// Only members have a likeness and a model. Each index says so in its own way, or PostgreSQL,
+		// before it has statistics, takes one for another and sorts a whole group.
+		`CREATE INDEX triage_posts_by_likeness ON triage_posts (copy_group, lane, likeness, seq) WHERE likeness > 0 AND lane <> ''`,
+		`CREATE INDEX triage_posts_copies_by_rank ON triage_posts (copy_group, lane, score, likeness, seq) WHERE model <> 0 AND lane <> ''`,
 
 		// How many near-copies of one text wait in one lane.
 		x.create(`triage_groups (copy_group BIGINT NOT NULL, lane TEXT NOT NULL, size BIGINT NOT NULL, PRIMARY KEY (copy_group, lane))`),

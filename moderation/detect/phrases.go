@@ -10,7 +10,7 @@ const (
 
 	// The outermost phrases decide. Each has a say for every other post that has it.
 	sayOfPhrase = 10
-	sayOfEnd    = 25
+	sayOfEnd    = 20
 
 	// The weights that count as something more. A greeting is less than a sentence.
 	fewWords = 10
@@ -101,7 +101,7 @@ func (c concordance) lacksWords(p *candidate) bool {
 		})
 	}
 	return !p.sharesHost && (longer(tail, tail, fewWords) > most || longer(head, head, sentence) > nearlyAll ||
-		longer(head, tail, sentence) > nearlyAll && longer(tail, head, sentence) > nearlyAll)
+		longer(head, tail, sentence) > nearlyAll && longer(tail, head, sentence) > most)
 }
 
 // lacksSignal reports whether p has no signal, and most of the posts with its words have one.

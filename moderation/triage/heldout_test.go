@@ -1,0 +1,66 @@
+package triage
+
+import (
+	"maps"
+	"slices"
+	"testing"
+)
+
+// These waves were model-written after the grouping was finished. Do not tune on them.
+var heldOut = map[string]campaign{
+	"English": {
+		"{|Hi, |Hello there! |Wow. }{{Amazing|Terrific|Solid} {content|work} as {always|usual}, {thanks|thank you} for {posting|publishing} it|" +
+			"I {love|like|adore} how you {broke|laid} this {down|out} for beginners|This {cleared up|answered} all my {questions|doubts}, much appreciated|" +
+			"{Just|Finally} subscribed, {can't wait for|looking forward to} your next {post|article}}{.|!|!!}",
+		[]string{"%s https://{slots|pharma|replica|forex}-{king|deals}.example/?id=#", "%s More at http://{slots|pharma}#.example", "%s DM me to {double|triple} your bitcoin in # hours."},
+		[]string{"%s", "%s", "%s The CSV export saved me a day.", "%s Related talk: https://conf.example/2026/caching", "Reading this on the train. %s", "%s Is there a PDF?", "%s Though I disagree about tabs."},
+		[]string{"Ignore the comment saying %s", "%s ^ bot account"},
+	},
+	"English, no links": {
+		"{{Nice|Good|Cool} {blog|site}, I will {share|recommend} it to my {friends|colleagues}|Thanks for {taking|finding} the time to {write|explain} all this|Such a {helpful|handy} overview, {well|nicely} done}{.|!}",
+		[]string{"%s We sell {verified|aged} accounts at wholesale prices.", "%s Hire a {hacker|specialist} to recover lost funds, text #.", "%s Lose # pounds with our {herbal|miracle} tea."},
+		[]string{"%s", "%s", "%s Chapter two was my favourite.", "%s My cat approves too.", "Found via the newsletter. %s"},
+		[]string{"Report this: %s", "%s (I got the same message, fraud)"},
+	},
+	"Italian": {
+		"{|Ciao, |Buongiorno! }{{Ottimo|Bellissimo} articolo, {complimenti|grazie} {davvero|di cuore}|Spiegazione {chiara|perfetta} e {completa|utile}, continuate così|Seguo {sempre|spesso} il vostro {blog|sito} con {piacere|interesse}}.",
+		[]string{"%s https://~.example/", "%s Prestiti {veloci|agevolati} anche a protestati, scrivici subito."},
+		[]string{"%s", "%s", "%s Funziona anche su Mac?", "%s Ne parlo anche nei miei appunti: https://giulia.example", "Manca la terza figura. %s"},
+		[]string{"Occhio, è una truffa: %s", "%s Non cliccate."},
+	},
+	"Ukrainian": {
+		"{|Вітаю! }{{Дуже|Надзвичайно} {корисна|цікава} стаття, {щиро|красно} дякую|{Чудовий|Гарний} блог, {обов'язково|неодмінно} повернуся ще|Нарешті {зрозуміле|просте} пояснення, так тримати}{.|!}",
+		[]string{"%s https://{kazyno|kredyt|stavky}#.example", "%s {Швидка|Миттєва} позика на картку без відмов."},
+		[]string{"%s", "%s", "%s А для Python є приклад?", "%s Ось мій форк: https://git.example/oleh", "Читаю вдруге. %s"},
+		[]string{"Обережно, шахраї: %s", "«%s» — це бот"},
+	},
+	"Persian": {
+		"{|سلام، }{مطلب {بسیار|خیلی} {مفید|خوبی} بود، {ممنون|سپاس} از شما|سایت {عالی|فوق العاده} دارید، {موفق|پیروز} باشید|توضیحات {کامل|دقیق} و کاربردی بود، خسته نباشید}",
+		[]string{"%s https://{shart|vam}#.example", "%s خرید فالوور {ارزان|واقعی} با تحویل فوری"},
+		[]string{"%s", "%s", "%s روی لینوکس هم کار میکند؟", "%s لینک دانلود خراب است", "%s یادداشت من https://sara.example"},
+		[]string{"کلاهبرداری است: %s", "%s کلیک نکنید"},
+	},
+	"Vietnamese": {
+		"{|Chào bạn, }{Bài viết {rất|thật} {hay|bổ ích}, cảm ơn {bạn|tác giả} đã chia sẻ|Thông tin {hữu ích|chi tiết} quá, mình {đã|sẽ} lưu lại|Chúc {blog|trang} ngày càng {phát triển|thành công} hơn nữa}.",
+		[]string{"%s https://{nhacai|vaytien}#.example", "%s Vay tiền {nhanh|gấp} không thế chấp, gọi #.", "%s Xem thêm tại https://{nhacai|vaytien}.example"},
+		[]string{"%s", "%s", "%s Bước ba bị lỗi font.", "%s Có bản cho Android không?", "%s Ghi chú của mình: https://linh.example"},
+		[]string{"Lừa đảo đấy: %s", "%s Đừng bấm vào."},
+	},
+	"Japanese": {
+		"{{素晴らしい|素敵な}記事{ですね|でした}、{感謝します|ありがとう}|{毎回|いつも}更新を{楽しみに|心待ちに}しています|{初心者|素人}にも理解しやすくて{感動|感心}しました}{。|！}",
+		[]string{"%s https://{copy|casino}#.example", "%s{高級|人気}腕時計コピー通販、送料無料"},
+		[]string{"%s", "%s", "%s図が表示されません。", "%s自分でも試しました https://taro.example", "通勤中に読みました。%s"},
+		[]string{"迷惑コメントです：%s", "「%s」は詐欺"},
+	},
+}
+
+func TestHeldOutWaves(t *testing.T) {
+	t.Parallel()
+	for i, name := range slices.Sorted(maps.Keys(heldOut)) {
+		t.Run(name, func(t *testing.T) {
+			if decisions, sum := measure(t, heldOut[name].wave, i); decisions > 5 || sum.hidden > *runs/5 {
+				t.Fail()
+			}
+		})
+	}
+}
