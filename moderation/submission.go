@@ -162,6 +162,11 @@ func (s *Store) Get(ctx context.Context, sites Sites, id ID) (Submission, error)
 	return s.get(ctx, s.db, sites, id)
 }
 
+// GetTx is Get inside the caller's transaction. After LockQueue, what it returns stays true until that ends.
+func (s *Store) GetTx(ctx context.Context, tx *db.Tx, sites Sites, id ID) (Submission, error) {
+	return s.get(ctx, tx, sites, id)
+}
+
 func (s *Store) get(ctx context.Context, q db.Querier, sites Sites, id ID) (Submission, error) {
 	found, err := s.load(ctx, q, sites, []Key{s.KeyOfID(id)})
 	if err != nil {

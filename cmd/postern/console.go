@@ -10,14 +10,11 @@ import (
 	"postern/ui/console/review"
 )
 
-// secretPages are the forms that answer with a secret, which a second click or a reload must show again.
-var secretPages = []string{"/account/two-step", "/account/recovery-codes", "/users/invite", "/assistant"}
-
 func (s *server) mountConsole(context.Context) error {
 	s.accounts = account.New(s.db, s.now)
 	s.console = console.New(s.app, console.Options{
 		Base: s.settings.Base, Sites: s.settings.Sites, Sessions: s.accounts, Log: s.log, Now: s.now,
-		Forms: console.NewForms(s.db, s.now, secretPages...),
+		Forms: console.NewForms(s.db, s.now),
 	})
 	s.console.AllowLongForms()
 	s.every(10*time.Minute, "sweeping forms", s.console.SweepForms)

@@ -40,6 +40,26 @@ type Route struct {
 	Method, Path string
 	Access       Access
 	Handle       fiber.Handler
+
+	// ShowsSecret marks a form that answers with a secret, which a second click or a reload
+	// must show again. No other page is kept for a repeat, since it may show reader text.
+	ShowsSecret bool
+	// DraftButton marks a form whose typed text is held when it cannot be carried out, and
+	// labels the button that sends it again. It must say what the form does: a held form is
+	// shown apart from its page.
+	DraftButton string
+}
+
+// WithSecret returns the route with ShowsSecret set.
+func (r Route) WithSecret() Route {
+	r.ShowsSecret = true
+	return r
+}
+
+// WithDraft returns the route with that DraftButton.
+func (r Route) WithDraft(button string) Route {
+	r.DraftButton = button
+	return r
 }
 
 // NavItem is a link in the navigation, shown to those who may follow it.
@@ -63,6 +83,11 @@ type Section struct {
 // Sessions finds who holds a session token. It returns account.ErrNoSession if nobody does.
 type Sessions interface {
 	Session(ctx context.Context, token string) (account.User, error)
+}
+
+// Passwords checks a signed-in user's password again.
+type Passwords interface {
+	Confirm(ctx context.Context, user account.User, password string) error
 }
 
 // Options are what the shell needs.
@@ -93,7 +118,7 @@ func New(app *fiber.App, options Options) *Console {
 	con := &Console{Options: options, app: app, assets: newAssets()}
 	con.pages = con.Pages(templates, nil)
 	app.Use(Root, con.frame)
-	con.Add(Section{Routes: []Route{{fiber.MethodGet, "/assets/:version/:file", Anyone, con.assets.serve}}})
+	con.Add(Section{Routes: []Route{{Method: fiber.MethodGet, Path: "/assets/:version/:file", Access: Anyone, Handle: con.assets.serve}}})
 	return con
 }
 

@@ -28,17 +28,15 @@ const (
 
 // Forms remembers which forms were sent, for all replicas.
 type Forms struct {
-	db          *db.DB
-	now         func() time.Time
-	secretPages []string
-	guests      *web.Limiter
+	db     *db.DB
+	now    func() time.Time
+	guests *web.Limiter
 }
 
 // NewForms returns the memory of a database. A form's answer is remembered if it is a
-// redirect. A page is taken for a preview or a refusal and is not kept, since it may show
-// reader text, unless its route's path is among secretPages: those that show a secret once.
-func NewForms(d *db.DB, now func() time.Time, secretPages ...string) *Forms {
-	return &Forms{db: d, now: now, secretPages: secretPages, guests: web.NewLimiter(guestClaims, time.Minute)}
+// redirect. A page is taken for a preview or a refusal, unless its Route.ShowsSecret.
+func NewForms(d *db.DB, now func() time.Time) *Forms {
+	return &Forms{db: d, now: now, guests: web.NewLimiter(guestClaims, time.Minute)}
 }
 
 type formState string

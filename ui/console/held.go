@@ -6,7 +6,6 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 
@@ -23,15 +22,7 @@ const (
 	heldPrefix = "held." // before the name of each of its fields
 )
 
-// draftForms names, by their paths, the forms that are held, and the button that sends each
-// again. It must say what the form does: a held form is shown apart from its page.
-var draftForms = map[string]string{
-	"/reply": "Publish the reply", "/threads": "Lock the page", "/threads/*/move": "Move the thread",
-	"/catalog/note": "Save and publish", "/catalog/page": "Save and publish", "/catalog/site": "Save and publish",
-	"/account/display-name": "Rename", "/users/display-name": "Rename",
-}
-
-// typedFields labels those forms' fields into which a user types.
+// typedFields labels the held forms' fields into which a user types.
 var typedFields = map[string]string{
 	"text": "Reply", "body": "Text", "title": "Title", "section": "Section", "summary": "Summary",
 	"path": "Address", "page": "Address", "to": "New address", "display_name": "Display name",
@@ -49,8 +40,8 @@ type heldField struct {
 }
 
 // heldIn returns the form that the request carries along, or else the request's own.
-// It reports false unless that is one of draftForms, with something typed into it.
-func heldIn(c *fiber.Ctx) (heldForm, bool) {
+// It reports false unless its route has a DraftButton, and something was typed into it.
+func (con *Console) heldIn(c *fiber.Ctx) (heldForm, bool) {
 	args := c.Request().PostArgs()
 	form, prefix := heldForm{Action: Location(c)}, ""
 	if args.Has(heldAction) {
@@ -61,9 +52,9 @@ func heldIn(c *fiber.Ctx) (heldForm, bool) {
 			form.fields = append(form.fields, heldField{name, string(value), typedFields[name]})
 		}
 	}
-	for pattern, button := range draftForms {
-		if matches, _ := path.Match(pattern, form.Action); matches { // the patterns are well formed
-			form.Button = button
+	for _, route := range con.routes {
+		if route.DraftButton != "" && fiber.RoutePatternMatch(form.Action, route.Path) {
+			form.Button = route.DraftButton
 		}
 	}
 	typed := slices.ContainsFunc(form.fields, func(f heldField) bool { return f.Label != "" && f.Value != "" })
@@ -85,8 +76,8 @@ func (f heldForm) html(prefix string) (template.HTML, error) {
 }
 
 // Held returns the fields by which a sign-in form carries a held form along, or "".
-func Held(c *fiber.Ctx) (template.HTML, error) {
-	form, ok := heldIn(c)
+func (con *Console) Held(c *fiber.Ctx) (template.HTML, error) {
+	form, ok := con.heldIn(c)
 	if !ok {
 		return "", nil
 	}
@@ -102,7 +93,7 @@ func (con *Console) OfferHeld(c *fiber.Ctx, notices ...Notice) error {
 	if err := con.identify(c); err != nil {
 		return err
 	}
-	form, ok := heldIn(c)
+	form, ok := con.heldIn(c)
 	if !ok {
 		return con.Redirect(c, "/", notices...)
 	}
@@ -122,7 +113,7 @@ func (con *Console) offer(c *fiber.Ctx, form heldForm, notices ...Notice) error 
 
 // giveBack refuses a form. If text was typed into it, the answer offers that to be sent again.
 func (con *Console) giveBack(c *fiber.Ctx, problem *web.Problem) error {
-	form, ok := heldIn(c)
+	form, ok := con.heldIn(c)
 	if !ok || web.WantsJSON(c) || UserOf(c).ID == "" {
 		return problem
 	}
@@ -136,7 +127,7 @@ func (con *Console) askToSignIn(c *fiber.Ctx) error {
 	back, notices := Location(c), []Notice(nil)
 	if c.Method() == fiber.MethodPost {
 		page := slices.IndexFunc(con.routes, func(r Route) bool { return r.Method == fiber.MethodGet && r.Path == signIn })
-		if _, ok := heldIn(c); ok && page >= 0 {
+		if _, ok := con.heldIn(c); ok && page >= 0 {
 			return con.routes[page].Handle(c.Status(http.StatusUnauthorized))
 		}
 		from, _ := strings.CutPrefix(c.Get(fiber.HeaderReferer), con.Base.URL(Root))

@@ -3,7 +3,6 @@ package console
 import (
 	"errors"
 	"net/http"
-	"slices"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -59,7 +58,7 @@ func (con *Console) once(c *fiber.Ctx, route Route) error {
 func (con *Console) run(c *fiber.Ctx, route Route, sent submit, claimed bool) error {
 	failure := route.Handle(c)
 	var err error
-	switch ctx, state := c.UserContext(), con.stateAfter(c, route, failure); {
+	switch ctx, state := c.UserContext(), stateAfter(c, route, failure); {
 	case state == formDone:
 		err = con.finish(ctx, sent.id, state, sent.seal(answerOf(c)))
 	case state == formFailed:
@@ -74,7 +73,7 @@ func (con *Console) run(c *fiber.Ctx, route Route, sent submit, claimed bool) er
 }
 
 // stateAfter reads from a handler's answer whether it acted. It is formUnknown if it did not.
-func (con *Console) stateAfter(c *fiber.Ctx, route Route, failure error) formState {
+func stateAfter(c *fiber.Ctx, route Route, failure error) formState {
 	status := c.Response().StatusCode()
 	if problem, ok := errors.AsType[*web.Problem](failure); ok {
 		status = problem.Status
@@ -84,7 +83,7 @@ func (con *Console) stateAfter(c *fiber.Ctx, route Route, failure error) formSta
 	switch {
 	case route.Access == Anyone && (failure != nil || answerOf(c).starts() == ""):
 		return formUnknown // a stranger leaves nothing behind
-	case route.Access == Anyone, status == http.StatusSeeOther, status == http.StatusOK && slices.Contains(con.secretPages, route.Path):
+	case route.Access == Anyone, status == http.StatusSeeOther, status == http.StatusOK && route.ShowsSecret:
 		return formDone
 	case status >= http.StatusInternalServerError:
 		return formFailed

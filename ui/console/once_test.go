@@ -58,20 +58,20 @@ func (s *shell) start() *fiber.App {
 	log := slog.New(slog.DiscardHandler)
 	base := web.NewBase(&url.URL{Scheme: "http", Host: "example.com"})
 	app := web.NewApp(base, log)
-	con := New(app, Options{Base: base, Sessions: s, Log: log, Now: s.now, Forms: NewForms(s.db, s.now, "/secret")})
+	con := New(app, Options{Base: base, Sessions: s, Log: log, Now: s.now, Forms: NewForms(s.db, s.now)})
 	show := func(c *fiber.Ctx) error { return c.SendString(fmt.Sprint("SECRET ", s.ran.Add(1))) }
 	con.Add(Section{Routes: []Route{
-		{fiber.MethodGet, "/", Admin, func(c *fiber.Ctx) error { return c.SendString(string(con.CSRF(c))) }},
-		{fiber.MethodPost, "/secret", Admin, show},
-		{fiber.MethodPost, "/preview", Admin, show},
-		{fiber.MethodPost, "/reply", Admin, func(c *fiber.Ctx) error {
+		{Method: fiber.MethodGet, Path: "/", Access: Admin, Handle: func(c *fiber.Ctx) error { return c.SendString(string(con.CSRF(c))) }},
+		{Method: fiber.MethodPost, Path: "/secret", Access: Admin, ShowsSecret: true, Handle: show},
+		{Method: fiber.MethodPost, Path: "/preview", Access: Admin, Handle: show},
+		{Method: fiber.MethodPost, Path: "/reply", Access: Admin, DraftButton: "Reply", Handle: func(c *fiber.Ctx) error {
 			n := s.ran.Add(1)
 			if err := s.during(); err != nil {
 				return err
 			}
 			return con.Redirect(c, fmt.Sprint("/done/", n))
 		}},
-		{fiber.MethodPost, "/open", Anyone, func(c *fiber.Ctx) error {
+		{Method: fiber.MethodPost, Path: "/open", Access: Anyone, Handle: func(c *fiber.Ctx) error {
 			if err := s.during(); err != nil {
 				return err
 			}

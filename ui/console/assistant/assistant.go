@@ -4,7 +4,6 @@
 package assistant
 
 import (
-	"context"
 	"embed"
 	"errors"
 	"html/template"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"postern/internal/account"
 	"postern/internal/reader"
 	"postern/internal/web"
 	"postern/moderation/broker"
@@ -27,11 +25,6 @@ var templates embed.FS
 // listed is the most rows on a page.
 const listed = 200
 
-// Passwords checks a signed-in user's password again.
-type Passwords interface {
-	Confirm(ctx context.Context, user account.User, password string) error
-}
-
 // Queue knows what the queue's cards warn of.
 type Queue interface {
 	// Warnings returns the sentences that have to stand beside a proposal's Approve.
@@ -42,12 +35,12 @@ type section struct {
 	con       *console.Console
 	pages     *console.Pages
 	broker    *broker.Broker
-	passwords Passwords
+	passwords console.Passwords
 	queue     Queue
 }
 
 // Mount adds the pages. Moderators decide on proposed replies; the rest is for admins.
-func Mount(con *console.Console, b *broker.Broker, passwords Passwords, queue Queue) {
+func Mount(con *console.Console, b *broker.Broker, passwords console.Passwords, queue Queue) {
 	s := &section{con: con, broker: b, passwords: passwords, queue: queue}
 	s.pages = con.Pages(templates, template.FuncMap{
 		"shown":      func(text reader.Text) string { return escape.Hidden(text.Reveal()) },
@@ -68,7 +61,7 @@ func Mount(con *console.Console, b *broker.Broker, passwords Passwords, queue Qu
 		},
 		Routes: []console.Route{
 			route(fiber.MethodGet, "/assistant", console.Admin, s.grants),
-			route(fiber.MethodPost, "/assistant", console.Admin, s.issue),
+			route(fiber.MethodPost, "/assistant", console.Admin, s.issue).WithSecret(),
 			route(fiber.MethodPost, "/assistant/stop", console.Admin, s.stop),
 			route(fiber.MethodPost, "/assistant/resume", console.Admin, s.resume),
 			route(fiber.MethodGet, "/assistant/grants/:id", console.Admin, s.grant),

@@ -56,7 +56,7 @@ func Mount(con *console.Console, options Options) {
 		}
 		routes = append(routes,
 			console.Route{Method: fiber.MethodGet, Path: path, Access: f.access, Handle: handle(e.open)},
-			console.Route{Method: fiber.MethodPost, Path: path, Access: f.access, Handle: handle(e.submit)},
+			console.Route{Method: fiber.MethodPost, Path: path, Access: f.access, Handle: handle(e.submit), DraftButton: "Save and publish"},
 			console.Route{Method: fiber.MethodPost, Path: path + "/remove", Access: f.access, Handle: handle(e.remove)})
 	}
 	con.Add(console.Section{

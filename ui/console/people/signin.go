@@ -40,7 +40,7 @@ func (s *section) signInPage(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	held, err := console.Held(c)
+	held, err := s.con.Held(c)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (s *section) codePage(c *fiber.Ctx) error {
 	if console.UserOf(c).ID != "" {
 		return s.con.Redirect(c, next(c))
 	}
-	held, err := console.Held(c)
+	held, err := s.con.Held(c)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"postern/internal/account"
 	"postern/internal/web"
 	"postern/moderation"
 	"postern/moderation/broker"
@@ -21,20 +20,15 @@ import (
 // half as many replies, fits into web.MaxBody.
 const ErasedAtOnce = 1000
 
-// Passwords checks a signed-in user's password again.
-type Passwords interface {
-	Confirm(ctx context.Context, user account.User, password string) error
-}
-
 // erasing serves the preview of an erasure, and carries it out.
 type erasing struct {
 	*Review
 	eraser    *erasure.Eraser
-	passwords Passwords
+	passwords console.Passwords
 }
 
 // MountErasure adds the admins' way to erase and to purge.
-func (r *Review) MountErasure(eraser *erasure.Eraser, passwords Passwords) {
+func (r *Review) MountErasure(eraser *erasure.Eraser, passwords console.Passwords) {
 	e := erasing{r, eraser, passwords}
 	r.con.Add(console.Section{Routes: []console.Route{
 		{Method: fiber.MethodGet, Path: "/erase", Access: console.Admin, Handle: explained(e.previewNamed)},
