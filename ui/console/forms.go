@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"sync"
 	"time"
 
 	"postern/internal/account"
@@ -31,12 +32,15 @@ type Forms struct {
 	db     *db.DB
 	now    func() time.Time
 	guests *web.Limiter
+
+	mu      sync.Mutex
+	running map[string]int // in this process, by id
 }
 
 // NewForms returns the memory of a database. A form's answer is remembered if it is a
 // redirect. A page is taken for a preview or a refusal, unless its Route.ShowsSecret.
 func NewForms(d *db.DB, now func() time.Time) *Forms {
-	return &Forms{db: d, now: now, guests: web.NewLimiter(guestClaims, time.Minute)}
+	return &Forms{db: d, now: now, guests: web.NewLimiter(guestClaims, time.Minute), running: map[string]int{}}
 }
 
 type formState string
@@ -74,7 +78,8 @@ func (f *Forms) claim(ctx context.Context, id []byte) (bool, error) {
 
 // beat shows that a claimed form is still running, until stop is called.
 func (f *Forms) beat(ctx context.Context, id []byte) (stop func()) {
-	running, stop := context.WithCancel(ctx)
+	f.countRunning(id, +1)
+	running, cancel := context.WithCancel(ctx)
 	go func() {
 		for {
 			select {
@@ -85,7 +90,26 @@ func (f *Forms) beat(ctx context.Context, id []byte) (stop func()) {
 			}
 		}
 	}()
-	return stop
+	return func() {
+		cancel()
+		f.countRunning(id, -1)
+	}
+}
+
+func (f *Forms) countRunning(id []byte, change int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.running[string(id)] += change; f.running[string(id)] == 0 {
+		delete(f.running, string(id))
+	}
+}
+
+// runsHere reports whether this process is running a form. That is surer than its
+// beats, which on SQLite wait for the one writer as long as any other write holds it.
+func (f *Forms) runsHere(id []byte) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.running[string(id)] > 0
 }
 
 // finish notes how a form ended, whether or not it was claimed.
@@ -104,6 +128,7 @@ func (f *Forms) release(ctx context.Context, id []byte) error {
 // is still formRunning, the action has fallen silent, as after a crash.
 func (f *Forms) await(ctx context.Context, id []byte) (sentForm, error) {
 	for beats, heard := int64(0), time.Now(); ; time.Sleep(pollInterval) {
+		alive := f.runsHere(id)
 		var form sentForm
 		err := f.db.Get(ctx, &form, `SELECT state, sent, beats, answer FROM sent_forms WHERE id = $1`, id)
 		if errors.Is(err, sql.ErrNoRows) {
@@ -112,7 +137,7 @@ func (f *Forms) await(ctx context.Context, id []byte) (sentForm, error) {
 		if err != nil {
 			return sentForm{}, err
 		}
-		if form.Beats != beats {
+		if alive || form.Beats != beats {
 			beats, heard = form.Beats, time.Now()
 		}
 		if f.now().Sub(form.Sent.Time()) >= answerLife {

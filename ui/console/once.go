@@ -32,7 +32,7 @@ func (con *Console) once(c *fiber.Ctx, route Route) error {
 	// forms run unclaimed, and only one that starts a session is noted, afterwards.
 	claims := route.Access != Anyone || con.guests.Allow("") == nil
 	for ctx := c.UserContext(); ; {
-		if claims {
+		if claims && !con.runsHere(sent.id) {
 			first, err := con.claim(ctx, sent.id)
 			if err != nil {
 				return err

@@ -155,6 +155,23 @@ func TestARepeatWaitsForASlowAction(t *testing.T) {
 	})
 }
 
+func TestARepeatWaitsForAnActionThatHoldsTheOnlyWriter(t *testing.T) {
+	t.Parallel()
+	s := &shell{t: t, db: dbtest.Open(t, dbtest.SQLite(t))}
+	app := s.start()
+	s.process = func() *fiber.App { return app }
+	s.during = func() error {
+		time.Sleep(beatInterval / 2) // for the repeats to start waiting
+		return s.db.Write(t.Context(), func(*db.Tx) error { time.Sleep(silence + beatInterval); return nil })
+	}
+	page := s.page()
+	var clicks sync.WaitGroup
+	for range 3 {
+		clicks.Go(func() { s.want("/reply", page, "done/1") })
+	}
+	clicks.Wait()
+}
+
 func TestAnInterruptedFormIsNotRunAgain(t *testing.T) {
 	eachShell(t, func(t *testing.T, s *shell) {
 		// A panic leaves the row as a killed process does.
