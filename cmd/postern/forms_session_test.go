@@ -129,3 +129,31 @@ func TestADraftOutlivesItsSession(t *testing.T) {
 		t.Errorf("led to %s", to)
 	}
 }
+
+func TestAHeldDraftIsNotStoredAndARepeatGetsItAgain(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, dbtest.SQLite(t), nil)
+	name, draft := g.signIn(account.Admin).name, strings.Repeat("My draft. ", 2000)
+	ada := g.formUser().signIn(name, staffPassword)
+	recovery := ada.twoStep()
+	ada.visit("/catalog/page")
+	g.cli("user", "sign-out", name)
+	ada.fill("/catalog/page", "path", "/letter", "title", "A letter", "body", draft)
+
+	ada.sends = func(action, body string) reply {
+		before := ada.headers(action)
+		first := ada.send(http.MethodPost, action, body)
+		for how, headers := range map[string][]string{"a lost answer": before, "a reload": ada.headers(action)} {
+			if again := g.do(http.MethodPost, action, body, headers...); again.body != first.body || !strings.Contains(again.body, draft) {
+				t.Errorf("%s after %s: got %d, and another page: %.1000s", action, how, again.status, again.body)
+			}
+		}
+		return first
+	}
+	ada.carry("/sign-in", "name", name, "password", staffPassword).carry("/sign-in/code", "code", recovery).sees("recovery code is now spent")
+	var longest int
+	must(t, g.db.Get(t.Context(), &longest, `SELECT max(length(answer)) FROM sent_forms`))
+	if longest >= len(draft) {
+		t.Errorf("an answer of %d bytes is stored", longest)
+	}
+}

@@ -40,12 +40,19 @@ func submitOf(c *fiber.Ctx, route Route) (submit, error) {
 // answer is a response, as a repeat gets it.
 type answer struct {
 	Location string   `json:",omitempty"` // of a redirect
-	Page     []byte   `json:",omitempty"`
+	Page     []byte   `json:",omitempty"` // that shows a secret
 	Cookies  []string `json:",omitempty"` // whole Set-Cookie values
+	// Held is set for a sign-in that carried a held form. Its page shows the draft, so it
+	// is not kept, but made again from the repeat's own body.
+	Held *heldAnswer `json:",omitempty"`
 }
 
-func answerOf(c *fiber.Ctx) answer {
-	a := answer{Location: c.GetRespHeader(fiber.HeaderLocation), Page: c.Response().Body()}
+func answerOf(c *fiber.Ctx, route Route) answer {
+	a := answer{Location: c.GetRespHeader(fiber.HeaderLocation)}
+	a.Held, _ = c.Locals(heldKey{}).(*heldAnswer)
+	if route.ShowsSecret {
+		a.Page = c.Response().Body()
+	}
 	for _, line := range c.Response().Header.Cookies() {
 		a.Cookies = append(a.Cookies, string(line))
 	}
@@ -62,12 +69,17 @@ func (a answer) starts() string {
 	return ""
 }
 
-func (a answer) send(c *fiber.Ctx) error {
+// replay gives a repeat the first answer.
+func (con *Console) replay(c *fiber.Ctx, a answer) error {
 	for _, line := range a.Cookies {
 		c.Response().Header.Add(fiber.HeaderSetCookie, line)
 	}
 	if a.Location != "" {
 		return c.Redirect(a.Location, fiber.StatusSeeOther)
+	}
+	if a.Held != nil {
+		useSession(c, a.starts())
+		return con.ResumeHeld(c, a.Held.Notices...)
 	}
 	return c.Type("html", "utf-8").Send(a.Page)
 }

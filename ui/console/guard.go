@@ -63,9 +63,14 @@ func SessionToken(c *fiber.Ctx) string { return visitOf(c).session }
 
 // StartSession gives the browser its session token, in place of the request's.
 func (con *Console) StartSession(c *fiber.Ctx, token string) {
+	useSession(c, token)
+	con.SetCookie(c, SessionCookie, token, sessionCookieLife)
+}
+
+// useSession makes the request one that came with a token, and is yet to be identified.
+func useSession(c *fiber.Ctx, token string) {
 	c.Locals(visitKey{}, visit{})
 	c.Request().Header.SetCookie(SessionCookie, token)
-	con.SetCookie(c, SessionCookie, token, sessionCookieLife)
 }
 
 // EndSession makes the browser forget its session token.
@@ -130,7 +135,7 @@ func (con *Console) guard(route Route) fiber.Handler {
 			return err
 		}
 		if repeated {
-			return first.send(c)
+			return con.replay(c, first)
 		}
 		return con.refuse(c, route)
 	}
@@ -198,7 +203,11 @@ func (con *Console) CSRF(c *fiber.Ctx) template.HTML {
 		secret = rand.Text()
 		con.SetCookie(c, guestCookie, secret, 0)
 	}
-	return template.HTML(`<input type="hidden" name="` + TokenField + `" value="` + FormToken(secret) + "." + rand.Text() + `">`)
+	page := rand.Text()
+	if held, ok := c.Locals(heldKey{}).(*heldAnswer); ok && held.page != "" {
+		page = held.page
+	}
+	return template.HTML(`<input type="hidden" name="` + TokenField + `" value="` + FormToken(secret) + "." + template.HTMLEscapeString(page) + `">`)
 }
 
 // tokenOf returns the two parts of the request's TokenField.

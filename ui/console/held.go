@@ -22,6 +22,12 @@ const (
 	heldPrefix = "held." // before the name of each of its fields
 )
 
+// The pages that carry a held form along. A section serves them.
+const (
+	signInPath = "/sign-in"
+	codePath   = "/sign-in/code"
+)
+
 // typedFields labels the held forms' fields into which a user types.
 var typedFields = map[string]string{
 	"text": "Reply", "body": "Text", "title": "Title", "section": "Section", "summary": "Summary",
@@ -88,10 +94,26 @@ func (con *Console) Held(c *fiber.Ctx) (template.HTML, error) {
 // Holds reports whether a sign-in form carries a held form.
 func Holds(c *fiber.Ctx) bool { return c.Request().PostArgs().Has(heldAction) }
 
-// OfferHeld shows the held form, ready to be sent in the session that has just started.
-func (con *Console) OfferHeld(c *fiber.Ctx, notices ...Notice) error {
+// heldAnswer is what ResumeHeld needs, beside the request, to make the same page again.
+type heldAnswer struct {
+	Notices []Notice
+	// page is the request's page token, which the answer takes over: however often it is
+	// made, it is one page, and its draft is carried out once.
+	page string
+}
+
+type heldKey struct{}
+
+// ResumeHeld answers a sign-in that carries a held form, after StartSession. It shows the
+// form, ready to be sent, or first asks for the code if the session is waiting for one.
+func (con *Console) ResumeHeld(c *fiber.Ctx, notices ...Notice) error {
+	_, page := tokenOf(c)
+	c.Locals(heldKey{}, &heldAnswer{notices, page})
 	if err := con.identify(c); err != nil {
 		return err
+	}
+	if askForCode, ok := con.pageAt(codePath); ok && UserOf(c).ID == "" {
+		return askForCode(c)
 	}
 	form, ok := con.heldIn(c)
 	if !ok {
@@ -123,19 +145,28 @@ func (con *Console) giveBack(c *fiber.Ctx, problem *web.Problem) error {
 
 // askToSignIn answers a request that needs a session and has none.
 func (con *Console) askToSignIn(c *fiber.Ctx) error {
-	const signIn = "/sign-in"
 	back, notices := Location(c), []Notice(nil)
 	if c.Method() == fiber.MethodPost {
-		page := slices.IndexFunc(con.routes, func(r Route) bool { return r.Method == fiber.MethodGet && r.Path == signIn })
-		if _, ok := con.heldIn(c); ok && page >= 0 {
-			return con.routes[page].Handle(c.Status(http.StatusUnauthorized))
+		signIn, served := con.pageAt(signInPath)
+		if _, ok := con.heldIn(c); ok && served {
+			return signIn(c.Status(http.StatusUnauthorized))
 		}
 		from, _ := strings.CutPrefix(c.Get(fiber.HeaderReferer), con.Base.URL(Root))
 		back = ReturnPath(cmp.Or(string(c.Request().PostArgs().Peek("back")), from))
 		notices = []Notice{Warning("Your session had ended, so nothing was changed. Sign in, and try again.")}
 	}
 	if back == "/" {
-		return con.Redirect(c, signIn, notices...)
+		return con.Redirect(c, signInPath, notices...)
 	}
-	return con.Redirect(c, signIn+"?next="+url.QueryEscape(back), notices...)
+	return con.Redirect(c, signInPath+"?next="+url.QueryEscape(back), notices...)
+}
+
+// pageAt returns the handler that shows the page at a path.
+func (con *Console) pageAt(path string) (fiber.Handler, bool) {
+	for _, route := range con.routes {
+		if route.Method == fiber.MethodGet && route.Path == path {
+			return route.Handle, true
+		}
+	}
+	return nil, false
 }

@@ -60,7 +60,7 @@ func (con *Console) run(c *fiber.Ctx, route Route, sent submit, claimed bool) er
 	var err error
 	switch ctx, state := c.UserContext(), stateAfter(c, route, failure); {
 	case state == formDone:
-		err = con.finish(ctx, sent.id, state, sent.seal(answerOf(c)))
+		err = con.finish(ctx, sent.id, state, sent.seal(answerOf(c, route)))
 	case state == formFailed:
 		err = con.finish(ctx, sent.id, state, []byte{})
 	case claimed:
@@ -81,7 +81,7 @@ func stateAfter(c *fiber.Ctx, route Route, failure error) formState {
 		status = http.StatusInternalServerError
 	}
 	switch {
-	case route.Access == Anyone && (failure != nil || answerOf(c).starts() == ""):
+	case route.Access == Anyone && (failure != nil || answerOf(c, route).starts() == ""):
 		return formUnknown // a stranger leaves nothing behind
 	case route.Access == Anyone, status == http.StatusSeeOther, status == http.StatusOK && route.ShowsSecret:
 		return formDone
@@ -93,7 +93,7 @@ func stateAfter(c *fiber.Ctx, route Route, failure error) formState {
 
 func (con *Console) repeat(c *fiber.Ctx, sent submit, earlier sentForm) error {
 	if first, kept := sent.open(earlier.Answer); kept {
-		return first.send(c)
+		return con.replay(c, first)
 	}
 	if earlier.State == formDone {
 		return errSentBefore

@@ -73,15 +73,14 @@ func (s *section) enter(c *fiber.Ctx, login account.Login, notices ...console.No
 		}
 	}
 	s.con.StartSession(c, login.Token)
-	if login.NeedsCode && console.Holds(c) { // a redirect would drop the draft
-		return s.codePage(c)
+	if !login.NeedsCode {
+		s.con.SetCookie(c, browserCookie, login.Browser, browserCookieLife)
+	}
+	if console.Holds(c) { // a redirect would drop the draft
+		return s.con.ResumeHeld(c, notices...)
 	}
 	if login.NeedsCode {
 		return s.con.Redirect(c, "/sign-in/code?next="+url.QueryEscape(next(c)))
-	}
-	s.con.SetCookie(c, browserCookie, login.Browser, browserCookieLife)
-	if console.Holds(c) {
-		return s.con.OfferHeld(c, notices...)
 	}
 	return s.con.Redirect(c, next(c), notices...)
 }
