@@ -4,16 +4,19 @@ import (
 	"html"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"postern/internal/account"
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
 	"postern/moderation"
+	"postern/moderation/broker/mock"
 	"postern/ui/console"
 )
 
@@ -155,5 +158,34 @@ func TestAHeldDraftIsNotStoredAndARepeatGetsItAgain(t *testing.T) {
 	must(t, g.db.Get(t.Context(), &longest, `SELECT max(length(answer)) FROM sent_forms`))
 	if longest >= len(draft) {
 		t.Errorf("an answer of %d bytes is stored", longest)
+	}
+}
+
+func TestAnApprovalThatFoundItsServerDownCanBeSentAgain(t *testing.T) {
+	t.Parallel()
+	place := &workplace{office: mock.NewOffice()}
+	var down atomic.Bool
+	office := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if down.Load() {
+			http.Error(w, "down", http.StatusServiceUnavailable)
+			return
+		}
+		place.office.ServeHTTP(w, r)
+	}))
+	t.Cleanup(office.Close)
+	place.gateway = startGateway(t, dbtest.SQLite(t), nil, "--config", writeFile(t, "postern.toml", mock.Settings(office.URL)))
+	place.admin = place.signIn(account.Admin)
+	var body string
+	ada := formWalk{place.formUser().recording(&body).signIn(place.admin.name, staffPassword), place, place.admin.name}
+	approve := ada.proposal().action("/approve")
+
+	down.Store(true)
+	ada.fill(approve).sees("Nothing was sent")
+	down.Store(false)
+	for range 2 {
+		ada.request(http.MethodPost, console.Root+approve, body).sees("Approved and carried out")
+	}
+	if sent := len(place.office.Sent()); sent != 1 {
+		t.Errorf("%d mails were sent", sent)
 	}
 }

@@ -72,6 +72,15 @@ func (con *Console) run(c *fiber.Ctx, route Route, sent submit, claimed bool) er
 	return failure
 }
 
+type refusedKey struct{}
+
+// RedirectRefused is Redirect for a form that was stopped by something that may pass, such
+// as a server that is down. The answer is not kept, so the same form can be sent again.
+func (con *Console) RedirectRefused(c *fiber.Ctx, path string, notices ...Notice) error {
+	c.Locals(refusedKey{}, true)
+	return con.Redirect(c, path, notices...)
+}
+
 // stateAfter reads from a handler's answer whether it acted. It is formUnknown if it did not.
 func stateAfter(c *fiber.Ctx, route Route, failure error) formState {
 	status := c.Response().StatusCode()
@@ -81,6 +90,8 @@ func stateAfter(c *fiber.Ctx, route Route, failure error) formState {
 		status = http.StatusInternalServerError
 	}
 	switch {
+	case c.Locals(refusedKey{}) != nil:
+		return formUnknown
 	case route.Access == Anyone && (failure != nil || answerOf(c, route).starts() == ""):
 		return formUnknown // a stranger leaves nothing behind
 	case route.Access == Anyone, status == http.StatusSeeOther, status == http.StatusOK && route.ShowsSecret:

@@ -88,8 +88,9 @@ func refusal(err error) (*web.Problem, bool) {
 // conclude ends a form's action at a page, with the notice or the reason why not.
 func (s *section) conclude(c *fiber.Ctx, err error, path string, notice console.Notice) error {
 	if problem, ok := refusal(err); ok && problem.Status != http.StatusNotFound {
-		notice = console.Failed(problem.Detail)
-	} else if err != nil {
+		return s.con.RedirectRefused(c, path, console.Failed(problem.Detail))
+	}
+	if err != nil {
 		return err
 	}
 	return s.con.Redirect(c, path, notice)

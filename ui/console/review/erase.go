@@ -171,7 +171,7 @@ func (e erasing) confirm(c *fiber.Ctx) error {
 		return err
 	case err != nil:
 		e.con.Log.Error("an erasure stopped midway", "error", err)
-		return e.back(c, console.Failed("The store failed after "+console.Plural(len(result.IDs), "post")+" had been erased. The rest is still there; try again."))
+		return e.con.RedirectRefused(c, asked.Back, console.Failed("The store failed after "+console.Plural(len(result.IDs), "post")+" had been erased. The rest is still there; try again."))
 	}
 	if n := len(result.Changed); n > 0 {
 		notices = append(notices, console.Warning("Not erased: "+console.Plural(n, "post")+" that changed after the preview."))
