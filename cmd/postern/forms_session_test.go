@@ -189,3 +189,28 @@ func TestAnApprovalThatFoundItsServerDownCanBeSentAgain(t *testing.T) {
 		t.Errorf("%d mails were sent", sent)
 	}
 }
+
+func TestStrangersCannotMakeASignedOutEditorLoseALongDraft(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, dbtest.SQLite(t), nil)
+	name, long := g.signIn(account.Admin).name, strings.Repeat("長い文章。", 5000)
+	ada := g.formUser().signIn(name, staffPassword).visit("/catalog/page")
+	g.cli("user", "sign-out", name)
+	read := func(cookie string, tries int) (n int) {
+		for range tries {
+			r, err := send(http.MethodPost, g.url+"/console/sign-in", long, "Cookie", "postern_editor="+cookie)
+			if err == nil && r.status != http.StatusRequestEntityTooLarge {
+				n++
+			}
+		}
+		return n
+	}
+	if n := read("someone.99999999999.forged", 10); n != 6 {
+		t.Errorf("%d of a stranger's long bodies were read", n)
+	}
+	ada.fill("/catalog/page", "path", "/letter", "title", "A letter", "body", long).sees("session had ended")
+	ada.carry("/sign-in", "name", name, "password", staffPassword).carry("/catalog/page").sees("Saved the page")
+	if n := read(ada.cookies["postern_editor"].Value, 25); n != 18 {
+		t.Errorf("after the editor's two, %d more were read", n)
+	}
+}

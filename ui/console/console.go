@@ -111,6 +111,8 @@ type Console struct {
 	nav    []NavItem
 	assets assets
 	pages  *Pages
+
+	editorKey []byte // signs editorCookie
 }
 
 // New mounts the shell on app.

@@ -55,6 +55,7 @@ func (e *editor) show(c *fiber.Ctx, view editView, notices ...console.Notice) er
 	if path, err := view.path(view.Draft["path"]); err == nil && view.Kind == catalog.Note {
 		view.Page, view.Feedback = view.Catalog.Page(path), e.feedback(view.desk, path)
 	}
+	e.con.ExpectLongForm(c)
 	return e.pages.Render(c, "edit", "Catalog: "+view.Noun, view, notices...)
 }
 
