@@ -18,8 +18,8 @@ var ErrTraces = errors.New("traces of the erased posts may be left in the store'
 
 // Erased is what an erasure did.
 type Erased struct {
-	IDs     []ID // deleted, also if the erasure then failed
-	Changed []ID // left alone, because they arrived or changed after its mark
+	IDs     []ID    // deleted, also if the erasure then failed
+	Changed []Stale // left alone, because they arrived or changed after its mark
 }
 
 // Erase is EraseAsOf for submissions as they are now. It returns how many there were, or ErrNotFound if none.
@@ -52,6 +52,9 @@ func (s *Store) EraseAsOf(ctx context.Context, actor Actor, mark Mark, ids []ID)
 // ChangedAfter reports whether the submission arrived, or was decided or moved, after a mark.
 func (s Submission) ChangedAfter(mark Mark) bool { return s.revision > mark }
 
+// LastChange says who last decided on the submission, and what.
+func (s Submission) LastChange() Stale { return s.stale() }
+
 func (c *change) erase(ctx context.Context, mark Mark, keys []Key, erased *Erased) error {
 	subs, err := c.load(ctx, keys)
 	if err != nil {
@@ -60,7 +63,7 @@ func (c *change) erase(ctx context.Context, mark Mark, keys []Key, erased *Erase
 	var unchanged []Submission
 	for _, sub := range subs {
 		if sub.ChangedAfter(mark) {
-			erased.Changed = append(erased.Changed, sub.ID)
+			erased.Changed = append(erased.Changed, sub.stale())
 			continue
 		}
 		c.record("erase", &sub, "")

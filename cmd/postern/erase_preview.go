@@ -60,9 +60,9 @@ func (c confirmation) run(ctx context.Context, eraser *erasure.Eraser, std *stdi
 	if err := c.tick(p); err != nil {
 		return err
 	}
-	var later []moderation.ID
+	var later []moderation.Stale
 	if c.AsOf != nil {
-		later = p.AsOf(*c.AsOf)
+		later, p.Moment = p.UntickChanged(*c.AsOf), *c.AsOf
 	}
 	if !c.Yes || !c.JSON && !c.quiet {
 		if err := c.print(std, p); err != nil {
@@ -78,7 +78,11 @@ func (c confirmation) run(ctx context.Context, eraser *erasure.Eraser, std *stdi
 	}
 	kept := len(p.Posts) - len(p.Order().Posts) - len(later)
 	result.Changed = append(later, result.Changed...)
-	line := object{count: len(result.IDs), "ids": append([]moderation.ID{}, result.IDs...), "changed": append([]moderation.ID{}, result.Changed...),
+	changed := make([]moderation.ID, len(result.Changed))
+	for i, post := range result.Changed {
+		changed[i] = post.ID
+	}
+	line := object{count: len(result.IDs), "ids": append([]moderation.ID{}, result.IDs...), "changed": changed,
 		"kept": kept, "unlisted": p.Unlisted, "blocks": result.Lifted, "grants": result.Revoked, "proposals": result.Voided}
 	return errors.Join(c.confirm(std, nil, line, "%s", erasedSentences(p, result, kept)), failure)
 }

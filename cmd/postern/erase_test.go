@@ -76,12 +76,27 @@ func TestErasingASelectionLeavesWhatAColleagueDecided(t *testing.T) {
 			form.Add("pick", card.pick())
 		}
 		colleague.see("/").card("Comment 000").press("Approve")
-		preview := admin.read(admin.post("/erase", form)).says("Left out: 1 selected post")
+		preview := admin.read(admin.post("/erase", form)).says("Left out 1 selected post: it was already approved by " + colleague.name)
 		colleague.see("/").card("Comment 001").press("Approve")
-		preview.eraseTicked("Comment 002").says("Erased 1 post.").says("Not erased: 1 post that changed after the preview.")
+		preview.eraseTicked("Comment 002").says("Erased 1 post.").
+			says("Did not erase 1 post that changed after the preview: it was already approved by " + colleague.name)
 		g.wantTally(moderation.Tally{Ordinary: 2, Approved: 2})
 		admin.read(admin.post("/erase", nil)).says("Nothing is selected")
 	})
+}
+
+func TestAMistypedPasswordTicksNothingThatChangedAfterThePreview(t *testing.T) {
+	t.Parallel()
+	w := startWorkplace(t, dbtest.SQLite(t), nil)
+	w.arrive(fields{"text": "Same words."}, fields{"text": "Same words."})
+	posts := w.queue("pending")
+	preview := w.admin.see("/erase?purge=" + posts[0].ID)
+	w.assistant(w.grant("triage")).expect("", "read_submission", fields{"id": posts[0].ID})
+	w.cli("queue", "approve", posts[1].ID)
+	preview = preview.press("Purge", append(preview.ticks(), "password", "mistyped")...).
+		says("Unticked 1 post that changed after the preview: it was already approved by").says("The list of grants has grown")
+	preview.press("Purge", append(preview.ticks(), "password", staffPassword)...).says("Erased 1 post.")
+	w.queueHolds("all", posts[1].ID)
 }
 
 func TestTheLargestPreviewFitsARequestAndSaysWhatItLacks(t *testing.T) {

@@ -59,19 +59,23 @@ func (p *Preview) Tick(order Order) {
 	}
 }
 
-// AsOf makes this the preview of an earlier moment. It unticks the posts and blocks that
-// have come or changed since, and returns those posts.
-func (p *Preview) AsOf(moment Moment) (later []moderation.ID) {
-	p.Moment = moment
+// UntickChanged unticks the posts and blocks that have come or changed since an
+// earlier preview, and returns those posts.
+func (p *Preview) UntickChanged(since Moment) (changed []moderation.Stale) {
 	for i := range p.Posts {
-		if post := &p.Posts[i]; post.Ticked && post.ChangedAfter(moment.mark) {
-			post.Ticked, later = false, append(later, post.ID)
+		if post := &p.Posts[i]; post.Ticked && post.ChangedAfter(since.mark) {
+			post.Ticked, changed = false, append(changed, post.LastChange())
 		}
 	}
 	for i := range p.Blocks {
-		p.Blocks[i].Ticked = p.Blocks[i].Ticked && moment.saw(p.Blocks[i].Block)
+		p.Blocks[i].Ticked = p.Blocks[i].Ticked && since.saw(p.Blocks[i].Block)
 	}
-	return later
+	return changed
+}
+
+// HasNewGrants reports whether a grant is listed that an earlier preview could not list.
+func (p *Preview) HasNewGrants(since Moment) bool {
+	return slices.ContainsFunc(p.Grants, func(g Grant) bool { return g.Since > since.at })
 }
 
 // Result is what was done, also by an erasure that then failed.

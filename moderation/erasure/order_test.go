@@ -59,10 +59,10 @@ func TestWhatCameOrChangedAfterThePreviewIsLeftAlone(t *testing.T) {
 		late := f.Post("late", From(7))
 
 		again := f.ofSender(named, "")
-		Equal(t, "later, for a command", fmt.Sprint(again.AsOf(p.Moment)), fmt.Sprint([]moderation.ID{decided, late}))
+		Equal(t, "later, for a command", fmt.Sprint(again.UntickChanged(p.Moment)), fmt.Sprint([]moderation.Stale{f.Read(decided).LastChange(), f.Read(late).LastChange()}))
 		Equal(t, "its blocks", len(again.Order().Blocks), 0)
 		result := f.carryOut(p)
-		Equal(t, "result", fmt.Sprint(result.IDs, result.Changed, result.Lifted), fmt.Sprint([]moderation.ID{named}, []moderation.ID{decided}, 0))
+		Equal(t, "result", fmt.Sprint(result.IDs, result.Changed, result.Lifted), fmt.Sprint([]moderation.ID{named}, []moderation.Stale{f.Read(decided).LastChange()}, 0))
 		Equal(t, "left", f.Count(), moderation.Tally{Approved: 1, Blocked: 1})
 	})
 }

@@ -109,8 +109,11 @@ func (e erasing) previewSelection(c *fiber.Ctx) error {
 		return err
 	}
 	var notices []console.Notice
-	if n := len(left.Stale) + left.Skipped; n > 0 {
-		notices = append(notices, console.Warning("Left out: "+console.Plural(n, "selected post")+" that changed or went after the list was shown."))
+	if n := len(left.Stale); n > 0 {
+		notices = append(notices, console.Warning("Left out "+console.Plural(n, "selected post")+": "+e.tooLate(c, left.Stale)))
+	}
+	if left.Skipped > 0 {
+		notices = append(notices, console.Warning("Left out "+console.Plural(left.Skipped, "selected post")+" that went after the list was shown."))
 	}
 	if len(chosen) == 0 {
 		return e.back(c, append(notices, console.Warning("Nothing is selected, so nothing was erased."))...)
@@ -174,19 +177,26 @@ func (e erasing) confirm(c *fiber.Ctx) error {
 		return e.con.RedirectRefused(c, asked.Back, console.Failed("The store failed after "+console.Plural(len(result.IDs), "post")+" had been erased. The rest is still there; try again."))
 	}
 	if n := len(result.Changed); n > 0 {
-		notices = append(notices, console.Warning("Not erased: "+console.Plural(n, "post")+" that changed after the preview."))
+		notices = append(notices, console.Warning("Did not erase "+console.Plural(n, "post")+" that changed after the preview: "+e.tooLate(c, result.Changed)))
 	}
 	return e.con.Redirect(c, e.after(c, asked), notices...)
 }
 
-// previewAgain shows the list as it is now, with the admin's ticks.
+// previewAgain shows the list as it is now, with the admin's ticks on what is still as they saw it.
 func (e erasing) previewAgain(c *fiber.Ctx, asked eraseRequest, order erasure.Order, why console.Notice) error {
 	preview, err := e.preview(c.UserContext(), asked)
 	if err != nil {
 		return err
 	}
 	preview.Tick(order)
-	return e.showPreview(c, asked, preview, why)
+	notices := []console.Notice{why}
+	if changed := preview.UntickChanged(order.Moment); len(changed) > 0 {
+		notices = append(notices, console.Warning("Unticked "+console.Plural(len(changed), "post")+" that changed after the preview: "+e.tooLate(c, changed)))
+	}
+	if preview.HasNewGrants(order.Moment) {
+		notices = append(notices, console.Warning("The list of grants has grown since the preview."))
+	}
+	return e.showPreview(c, asked, preview, notices...)
 }
 
 // after returns where a confirmed erasure leads: to the next part of a sender's list, or back.
