@@ -18,16 +18,18 @@ import (
 // listedByCommands is the most posts that one run of erase or purge reaches.
 const listedByCommands = 100_000
 
+const listAgain = "run the command without --yes and --as-of to see the list again"
+
 func (in *installation) eraser(limit int) *erasure.Eraser {
 	return &erasure.Eraser{Store: in.store, Index: in.triage, Broker: in.broker(), Now: in.now, Limit: limit}
 }
 
 // confirmation gives a command that erases the flags that answer its preview.
 type confirmation struct {
-	Yes    bool            `env:"-" help:"Go ahead. Without it, a command that reaches posts which you did not name only lists them."`
-	AsOf   *erasure.Moment `env:"-" placeholder:"MOMENT" help:"Leave alone what has arrived or changed since the list that printed this."`
-	Except []string        `env:"-" placeholder:"ID" help:"Keep these listed posts, or do not revoke these grants."`
-	With   []string        `env:"-" placeholder:"ID" help:"Also erase these posts, which the list offers."`
+	Yes    bool             `env:"-" help:"Go ahead. Without it, a command that reaches posts which you did not name only lists them."`
+	AsOf   *erasure.Listing `env:"-" placeholder:"MOMENT" help:"Reach only what the list that printed this held, and leave alone what has changed since."`
+	Except []string         `env:"-" placeholder:"ID" help:"Keep these listed posts, or do not revoke these grants."`
+	With   []string         `env:"-" placeholder:"ID" help:"Also erase these posts, which the list offers."`
 	jsonOutput
 
 	quiet bool // print no list before going ahead
@@ -62,7 +64,10 @@ func (c confirmation) run(ctx context.Context, eraser *erasure.Eraser, std *stdi
 	}
 	var later []moderation.Stale
 	if c.AsOf != nil {
-		later, p.Moment = p.UntickChanged(*c.AsOf), *c.AsOf
+		var err error
+		if later, err = p.AsListed(*c.AsOf); err != nil {
+			return fmt.Errorf("%w; %s", err, listAgain)
+		}
 	}
 	if !c.Yes || !c.JSON && !c.quiet {
 		if err := c.print(std, p); err != nil {
@@ -70,11 +75,11 @@ func (c confirmation) run(ctx context.Context, eraser *erasure.Eraser, std *stdi
 		}
 	}
 	if !c.Yes {
-		return fmt.Errorf("nothing was erased; to do exactly what is listed, add: --yes --as-of %s", p.Moment)
+		return fmt.Errorf("nothing was erased; to do exactly what is listed, add: --yes --as-of %s", p.Listing())
 	}
 	result, failure := eraser.Erase(ctx, operator(), p.Order())
 	if errors.Is(failure, erasure.ErrReachesMore) {
-		return fmt.Errorf("%w; run the command without --yes and --as-of to see the list again", failure)
+		return fmt.Errorf("%w; %s", failure, listAgain)
 	}
 	kept := len(p.Posts) - len(p.Order().Posts) - len(later)
 	result.Changed = append(later, result.Changed...)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -200,4 +201,27 @@ func TestACommandListsOtherPeoplesPostsAndNeedsYes(t *testing.T) {
 		wantAll(t, g.cli("purge", "--yes", "--near-copies", "--json", honest), `"submissions":2`, near)
 		g.queueHolds("all", late)
 	})
+}
+
+func TestAConfirmedPurgeReachesNoPostThatItsListLacked(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, dbtest.SQLite(t), nil)
+	const link = " https://pills.example/"
+	other := fields{"text": "I have bookmarked your blog and will return for more of these." + link}
+	g.arrive(other, other, fields{"text": "Great article, thank you for sharing this with us!" + link})
+	purge := []string{"purge", "--near-copies", g.queue("pending")[2].ID}
+	listed := func() (confirm []string, posts int) {
+		list, advice, _ := g.try("", purge...)
+		_, flags, _ := strings.Cut(advice, "add: ")
+		return slices.Concat(purge, strings.Fields(flags)), strings.Count(list, "\n")
+	}
+	confirm, _ := listed()
+
+	// A wave draws the two older posts into the group.
+	g.arrive(spun(20, stockCompliment+link)...)
+	g.arrive(spun(20, "I have bookmarked your {blog|site} and will {return|come back} for more of these."+link)...)
+	g.queueFails("joined or left the list", confirm...)
+	g.wantTally(moderation.Tally{Ordinary: 43})
+	confirm, posts := listed()
+	wantAll(t, g.cli(confirm...), fmt.Sprintf("Submissions erased: %d.", posts))
 }

@@ -44,13 +44,15 @@ func (m Moment) String() string {
 	return strconv.FormatInt(int64(m.mark), 36) + "-" + strconv.FormatInt(int64(m.at), 36)
 }
 
+var errNotCopied = errors.New("it must be copied from a preview")
+
 // UnmarshalText reverses String.
 func (m *Moment) UnmarshalText(text []byte) error {
 	first, second, _ := strings.Cut(string(text), "-")
 	mark, badMark := strconv.ParseInt(first, 36, 64)
 	at, badTime := strconv.ParseInt(second, 36, 64)
 	if badMark != nil || badTime != nil {
-		return errors.New("it must be copied from a preview")
+		return errNotCopied
 	}
 	*m = Moment{moderation.Mark(mark), db.Time(at)}
 	return nil
