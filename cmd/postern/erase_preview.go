@@ -144,6 +144,9 @@ func (c confirmation) print(std *stdio, p *erasure.Preview) error {
 	fateOf := order.Fates(order.Posts)
 	for _, grant := range p.Grants {
 		fate := fateOf(grant.Affected)
+		if fate == erasure.Revoked && grant.Grant.Revoked != 0 { // only its texts can be left
+			fate = erasure.Wiped
+		}
 		row(object{"type": "grant", "action": fate, "id": grant.Grant.ID, "site": grant.Grant.Site, "task": grant.Grant.Task},
 			fate, "grant "+grant.Grant.ID, grant.Grant.Site, grant.Grant.Task)
 		for _, proposal := range grant.Waiting {

@@ -58,11 +58,31 @@ func Forget(ctx context.Context, tx *db.Tx, erased []moderation.ID) error {
 	return wipe(ctx, tx, families, wipeWritten, wipeReach, wipeProposals)
 }
 
+// selectUnpurged finds the families that a purge has something left to do for.
+const selectUnpurged = `
+	SELECT family FROM grants WHERE family = ANY($1) AND (revoked = 0 OR id <> family AND length(reach) > 0)
+	UNION SELECT family FROM suggestions WHERE family = ANY($1)
+	UNION SELECT family FROM grant_calls WHERE family = ANY($1) AND (length(wrote) > 0 OR length(content) > 0)
+	UNION SELECT family FROM proposals WHERE family = ANY($1) AND length(arguments) > 0`
+
 // Purge revokes the families of grants that read a subject, drops their suggestions, and erases
 // all texts kept for them. Ids, hashes and decisions stay, so the subject can still be traced.
-// It is safe to repeat. Erase the submissions first, so that no grant becomes a reader afterwards.
-func (b *Broker) Purge(ctx context.Context, actor string, subject Subject, families []string) error {
+// Erase the submissions first, so that no grant becomes a reader afterwards, and say how many went.
+//
+// It returns how many families were not revoked before. A repeat that finds nothing to do records nothing.
+func (b *Broker) Purge(ctx context.Context, actor string, subject Subject, families []string, erased int) (int, error) {
+	var revoked []string
 	err := b.write(ctx, func(tx *db.Tx) error {
+		var unpurged []string
+		if err := tx.Select(ctx, &unpurged, selectUnpurged, families); err != nil {
+			return err
+		}
+		if erased+len(unpurged) == 0 {
+			return nil
+		}
+		if err := tx.Select(ctx, &revoked, `SELECT DISTINCT family FROM grants WHERE family = ANY($1) AND revoked = 0`, families); err != nil {
+			return err
+		}
 		if _, err := revoke(ctx, tx, b.stamp(), `family = ANY($2)`, families); err != nil {
 			return err
 		}
@@ -73,18 +93,18 @@ func (b *Broker) Purge(ctx context.Context, actor string, subject Subject, famil
 			return err
 		}
 		entries := []audit.Entry{{At: b.now(), Actor: actor, Action: "purge", Subject: subject.ID, Hash: subject.Hash}}
-		for _, family := range families {
+		for _, family := range revoked {
 			entries = append(entries, audit.Entry{At: b.now(), Actor: actor, Action: "grant.revoke", Subject: family, Detail: "by a purge"})
 		}
 		return audit.Append(ctx, tx, entries...)
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if err := b.db.Shred(ctx); err != nil {
-		return fmt.Errorf("%w: %w", moderation.ErrTraces, err)
+		return len(revoked), fmt.Errorf("%w: %w", moderation.ErrTraces, err)
 	}
-	return nil
+	return len(revoked), nil
 }
 
 const selectDue = `SELECT id FROM grant_families WHERE NOT wiped AND (ends < $1 OR hasten AND ends < $2)`

@@ -120,7 +120,8 @@ func (k *desk) purge(name string) {
 	for _, a := range affected {
 		families = append(families, a.Grant.ID)
 	}
-	k.must(k.Purge(k.ctx, "test", subject, families))
+	_, err = k.Purge(k.ctx, "test", subject, families, 0)
+	k.must(err)
 }
 
 func TestPurgeLeavesItsGrantsNoText(t *testing.T) {

@@ -82,7 +82,7 @@ func (p *Preview) HasNewGrants(since Moment) bool {
 type Result struct {
 	moderation.Erased
 	Lifted  int // blocks
-	Revoked int // grants
+	Revoked int // grants that were not revoked before
 	Voided  int // proposals that were waiting
 }
 
@@ -111,11 +111,11 @@ func (e *Eraser) Erase(ctx context.Context, actor moderation.Actor, order Order)
 		return result, traces
 	}
 	if subject.ID != "" && len(result.IDs)+len(revoke) > 0 {
-		err := e.Broker.Purge(ctx, actor.Name, subject, revoke)
+		result.Revoked, err = e.Broker.Purge(ctx, actor.Name, subject, revoke, len(result.IDs))
 		if err != nil && !errors.Is(err, moderation.ErrTraces) {
 			return result, err
 		}
-		result.Revoked, traces = len(revoke), errors.Join(traces, err)
+		traces = errors.Join(traces, err)
 	}
 	result.Voided = voided
 	if result.Lifted, err = e.lift(ctx, actor, order); err != nil {

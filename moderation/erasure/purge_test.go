@@ -129,3 +129,19 @@ func TestReadsOfAnEarlierReleaseAreTraced(t *testing.T) {
 		Equal(t, "left", [2]bool{f.Exists(stored), f.Exists(honest)}, [2]bool{false, true})
 	})
 }
+
+func TestAPurgeRevokesAndRecordsOnlyWhatIsLeftToDo(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		poison, other := f.Post("poison"), f.Post("another")
+		f.reader(poison)
+		ended := f.reader(poison)
+		f.carryOut(f.ofPosts(poison))
+		draft := f.draft(ended, other, "written afterwards")
+		f.OK(f.broker.Revoke(f.Ctx, "ben", ended.ID))
+		for _, revoked := range []int{1, 0} {
+			Equal(t, "revoked", f.carryOut(f.ofPurge(poison)).Revoked, revoked)
+			Equal(t, "audit rows", f.Number(`SELECT count(*) FROM audit WHERE actor = 'ana' AND action IN ('purge', 'grant.revoke')`), 2)
+		}
+		Equal(t, "the draft of a grant that was revoked before is erased", f.proposal(draft).Stored.Empty(), true)
+	})
+}
