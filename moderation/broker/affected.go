@@ -117,13 +117,14 @@ func affect(grant Grant, ofPosts, ofSubject []touch, proposals []Proposal) Affec
 
 // Answers returns the assistant's published replies to a subject's copies, erased ones included.
 func (b *Broker) Answers(ctx context.Context, subject Subject) (replies []moderation.ID, err error) {
-	var targets []moderation.ID
-	for _, key := range subject.Copies {
-		targets = append(targets, b.store.IDOfKey(key))
+	var published []struct{ Target, Reply moderation.ID } // few, since a person approved each
+	if err := b.db.Select(ctx, &published, `SELECT target, reply FROM proposals WHERE reply <> ''`); err != nil {
+		return nil, err
 	}
-	for _, read := range subject.reads {
-		targets = append(targets, read.Submission)
+	for _, p := range published {
+		if subject.HasCopy(b.store.KeyOfID(p.Target)) || subject.ReadAs(p.Target) {
+			replies = append(replies, p.Reply)
+		}
 	}
-	err = b.db.Select(ctx, &replies, `SELECT reply FROM proposals WHERE reply <> '' AND target = ANY($1)`, stringsOf(targets))
-	return replies, err
+	return replies, nil
 }

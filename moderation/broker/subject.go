@@ -48,6 +48,7 @@ type Subject struct {
 	// under another name, to another page, or with something that cleaning removed.
 	SameText []moderation.Key
 
+	sent  moderation.SentHash // zero if it is a tool's result, or unknown
 	reads []touch
 }
 
@@ -57,6 +58,12 @@ func (s Subject) WasRead() bool { return len(s.reads) > 0 }
 // ReadAs reports whether a grant read it as that submission, which may since have been erased.
 func (s Subject) ReadAs(id moderation.ID) bool {
 	return slices.ContainsFunc(s.reads, func(read touch) bool { return read.Submission == id })
+}
+
+// HasCopy reports whether a stored submission is among its Copies.
+func (s Subject) HasCopy(key moderation.Key) bool {
+	_, found := slices.BinarySearch(s.Copies, key)
+	return found
 }
 
 func (s Subject) readBy(c Call) bool {
@@ -75,39 +82,101 @@ func (e *AmbiguousError) Error() string {
 
 // Find returns the subject that a submission's id, a content_id or a content_sha256 names.
 // An erased submission is found if a grant had read it. The error may be an *AmbiguousError.
+//
+// Of the posts that show the same text, however many, it holds a number for each.
 func (b *Broker) Find(ctx context.Context, name string) (Subject, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
-	hash, err := b.hashOfNamed(ctx, name)
+	hash, subjects, err := b.subjectsNamed(ctx, name)
 	if err != nil {
 		return Subject{}, err
 	}
-	subjects, keys, err := b.subjectsWith(ctx, hash)
-	if err != nil {
-		return Subject{}, err
+	places := map[moderation.SentHash]int{}
+	for i, s := range subjects {
+		places[s.sent] = i
 	}
-	id := moderation.ID(name)
-	key := b.store.KeyOfID(id)
-	subjects = slices.DeleteFunc(subjects, func(s Subject) bool {
-		if key != 0 {
-			return !slices.Contains(s.Copies, key) && !s.ReadAs(id)
+	var sameText []moderation.Key
+	var unnamed []moderation.SentHash // of the subjects beyond mostChoices
+	err = b.store.EachWithHash(ctx, hash, func(key moderation.Key, sent moderation.SentHash) {
+		switch i, known := places[sent]; {
+		case known:
+			subjects[i].Copies = append(subjects[i].Copies, key)
+		case name != hash:
+			sameText = append(sameText, key)
+		case len(subjects) < mostChoices:
+			places[sent], subjects = len(subjects), append(subjects, Subject{Hash: hash, Copies: []moderation.Key{key}, sent: sent})
+		default:
+			unnamed = append(unnamed, sent)
 		}
-		return name != hash && s.Tool == ""
 	})
+	if err != nil {
+		return Subject{}, err
+	}
 	if len(subjects) == 0 {
 		return Subject{}, ErrUntraced
 	}
 	choices := subjects[:min(len(subjects), mostChoices)]
 	for i := range choices {
-		if err := b.addPost(ctx, &choices[i], key); err != nil {
+		if err := b.addPost(ctx, &choices[i], b.store.KeyOfID(moderation.ID(name))); err != nil {
 			return Subject{}, err
 		}
 	}
 	if len(subjects) > 1 {
-		return Subject{}, &AmbiguousError{choices, len(subjects) - len(choices)}
+		slices.Sort(unnamed)
+		return Subject{}, &AmbiguousError{choices, len(subjects) - len(choices) + len(slices.Compact(unnamed))}
 	}
 	found := choices[0]
-	found.SameText = slices.DeleteFunc(keys, func(key moderation.Key) bool { _, is := slices.BinarySearch(found.Copies, key); return is })
+	found.SameText = sameText
 	return found, nil
+}
+
+// FindAgain returns the subject with that ID, and who has read it by now. It does not look for
+// stored posts, so Post, Copies and SameText stay empty.
+func (b *Broker) FindAgain(ctx context.Context, id string) (Subject, error) {
+	_, subjects, err := b.subjectsNamed(ctx, id)
+	if err != nil {
+		return Subject{}, err
+	}
+	if len(subjects) != 1 {
+		return Subject{}, ErrUntraced
+	}
+	subjects[0].ID = id
+	return subjects[0], nil
+}
+
+// subjectsNamed returns the hash behind a name and, without their copies, the subjects that the
+// name stands for. Of those that a hash stands for, it has only the ones that were read.
+func (b *Broker) subjectsNamed(ctx context.Context, name string) (string, []Subject, error) {
+	hash, err := b.hashOfNamed(ctx, name)
+	if err != nil {
+		return "", nil, err
+	}
+	subjects, err := b.subjectsRead(ctx, hash)
+	if err != nil {
+		return "", nil, err
+	}
+	if name == hash {
+		return hash, subjects, nil
+	}
+	id := moderation.ID(name)
+	key := b.store.KeyOfID(id)
+	if key == 0 {
+		return hash, slices.DeleteFunc(subjects, func(s Subject) bool { return s.Tool == "" }), nil
+	}
+	sent, err := b.sentHashes(ctx, []moderation.Key{key})
+	if err != nil {
+		return "", nil, err
+	}
+	stored := sent[id] != 0
+	subjects = slices.DeleteFunc(subjects, func(s Subject) bool {
+		if stored {
+			return s.sent != sent[id]
+		}
+		return !s.ReadAs(id)
+	})
+	if stored && len(subjects) == 0 {
+		subjects = []Subject{{ID: name, Hash: hash, sent: sent[id]}}
+	}
+	return hash, subjects, nil
 }
 
 func (b *Broker) hashOfNamed(ctx context.Context, name string) (string, error) {
@@ -138,7 +207,7 @@ func (b *Broker) addPost(ctx context.Context, s *Subject, named moderation.Key) 
 	if len(s.Copies) == 0 {
 		return nil
 	}
-	if !slices.Contains(s.Copies, named) {
+	if !s.HasCopy(named) {
 		named = s.Copies[0]
 	}
 	s.ID = string(b.store.IDOfKey(named))
@@ -160,24 +229,23 @@ const selectReads = `
 	SELECT family, submission, tool, min(seq) AS seq, min(at) AS at, max(sent) AS sent FROM grant_calls
 	WHERE hash <> '' AND hash = $1 GROUP BY family, submission, tool ORDER BY min(at), min(seq)`
 
-// subjectsWith sorts all that has a hash into subjects, those that were read first.
-// It also returns the keys of the stored submissions among it.
-func (b *Broker) subjectsWith(ctx context.Context, hash string) ([]Subject, []moderation.Key, error) {
-	keys, err := b.store.KeysWithHash(ctx, nil, hash)
-	if err != nil {
-		return nil, nil, err
-	}
-	sent, err := b.sentHashes(ctx, keys)
-	if err != nil {
-		return nil, nil, err
-	}
+// subjectsRead sorts the reads of all that has a hash into subjects.
+func (b *Broker) subjectsRead(ctx context.Context, hash string) ([]Subject, error) {
 	var reads []struct {
 		touch
 		Tool string
 		Sent moderation.SentHash
 	}
 	if err := b.db.Select(ctx, &reads, selectReads, hash); err != nil {
-		return nil, nil, err
+		return nil, err
+	}
+	keys := make([]moderation.Key, len(reads))
+	for i, read := range reads {
+		keys[i] = b.store.KeyOfID(read.Submission)
+	}
+	sent, err := b.sentHashes(ctx, keys)
+	if err != nil {
+		return nil, err
 	}
 	for _, read := range reads {
 		sent[read.Submission] = cmp.Or(sent[read.Submission], read.Sent)
@@ -185,27 +253,20 @@ func (b *Broker) subjectsWith(ctx context.Context, hash string) ([]Subject, []mo
 
 	var subjects []Subject
 	places := map[identity]int{}
-	subjectOf := func(id moderation.ID) *Subject {
-		who := identity{sent: sent[id]}
+	for _, read := range reads {
+		who := identity{sent: sent[read.Submission]}
 		if who.sent == 0 {
-			who.alone = id
+			who.alone = read.Submission
 		}
 		if _, known := places[who]; !known {
-			places[who], subjects = len(subjects), append(subjects, Subject{ID: string(id), Hash: hash})
+			places[who], subjects = len(subjects), append(subjects, Subject{ID: string(read.Submission), Hash: hash, sent: who.sent})
 		}
-		return &subjects[places[who]]
-	}
-	for _, read := range reads {
-		s := subjectOf(read.Submission)
+		s := &subjects[places[who]]
 		if s.reads = append(s.reads, read.touch); s.ID == "" {
 			s.ID, s.Tool = resultID(read.Tool, hash), read.Tool
 		}
 	}
-	for _, key := range keys {
-		s := subjectOf(b.store.IDOfKey(key))
-		s.Copies = append(s.Copies, key)
-	}
-	return subjects, keys, nil
+	return subjects, nil
 }
 
 func (b *Broker) sentHashes(ctx context.Context, keys []moderation.Key) (map[moderation.ID]moderation.SentHash, error) {

@@ -27,14 +27,16 @@ type fixture struct {
 
 func each(t *testing.T, test func(t *testing.T, f fixture)) {
 	t.Helper()
-	Each(t, func(t *testing.T, store *Fixture) {
-		index, err := triage.New(store.Ctx, store.DB, store.Store)
-		store.OK(err)
-		task := policy.Task{Name: "all", Reads: 100, TTL: time.Hour, Terms: policy.Terms{Tools: policy.TaskTools(), States: []string{"pending", "approved"}}}
-		b := broker.New(broker.Options{DB: store.DB, Store: store.Store, Tasks: []policy.Task{task}, Log: slog.New(slog.DiscardHandler), Now: store.Now,
-			Sites: site.Set{{Name: site.DefaultName, Limits: site.Limits{MaxChars: 400, MaxUnbroken: 60}}}})
-		test(t, fixture{store, &erasure.Eraser{Store: store.Store, Index: index, Broker: b, Now: store.Now, Limit: 100}, b})
-	}, func(o *moderation.Options) { o.Forget = broker.Forget })
+	Each(t, func(t *testing.T, store *Fixture) { test(t, newFixture(store)) }, func(o *moderation.Options) { o.Forget = broker.Forget })
+}
+
+func newFixture(store *Fixture) fixture {
+	index, err := triage.New(store.Ctx, store.DB, store.Store)
+	store.OK(err)
+	task := policy.Task{Name: "all", Reads: 100, TTL: time.Hour, Terms: policy.Terms{Tools: policy.TaskTools(), States: []string{"pending", "approved"}}}
+	b := broker.New(broker.Options{DB: store.DB, Store: store.Store, Tasks: []policy.Task{task}, Log: slog.New(slog.DiscardHandler), Now: store.Now,
+		Sites: site.Set{{Name: site.DefaultName, Limits: site.Limits{MaxChars: 400, MaxUnbroken: 60}}}})
+	return fixture{store, &erasure.Eraser{Store: store.Store, Index: index, Broker: b, Now: store.Now, Limit: 100}, b}
 }
 
 func signed(name string) Option { return With(moderation.FieldName, name, name) }

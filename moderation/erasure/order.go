@@ -92,7 +92,7 @@ func (e *Eraser) Erase(ctx context.Context, actor moderation.Actor, order Order)
 	var subject broker.Subject
 	if order.Purge != "" {
 		// A subject that has gone since had no readers, and its ticked copies are still to be erased.
-		if subject, err = e.Broker.Find(ctx, order.Purge); err != nil && !errors.Is(err, broker.ErrUntraced) {
+		if subject, err = e.Broker.FindAgain(ctx, order.Purge); err != nil && !errors.Is(err, broker.ErrUntraced) {
 			return result, err
 		}
 	}

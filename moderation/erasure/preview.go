@@ -56,28 +56,39 @@ type Preview struct {
 	// Unsearched says that a purge may have near-copies that could not be looked for.
 	Unsearched bool
 
-	limit  int
-	listed map[moderation.Key]bool
+	limit   int
+	counted []moderation.Key // listed or Unlisted, in order
 }
 
 func (e *Eraser) newPreview(moment Moment) *Preview {
-	return &Preview{Moment: moment, limit: e.Limit, listed: map[moderation.Key]bool{}}
+	return &Preview{Moment: moment, limit: e.Limit}
 }
 
 // add lists the submissions that are not listed yet, as far as there is room, and counts the rest.
 func (e *Eraser) add(ctx context.Context, p *Preview, reason Reason, ticked bool, keys []moderation.Key) error {
-	keys = slices.DeleteFunc(slices.Clone(keys), func(key moderation.Key) bool {
-		known := p.listed[key]
-		p.listed[key] = true
-		return known
-	})
-	room := min(len(keys), p.limit-len(p.Posts))
+	keys = p.uncounted(keys)
+	p.counted = append(p.counted, keys...)
+	slices.Sort(p.counted)
+	room := min(len(keys), p.room())
 	p.Unlisted += len(keys) - room
 	subs, err := e.Store.Load(ctx, nil, keys[:room])
 	for _, sub := range subs {
 		p.Posts = append(p.Posts, Post{sub, reason, ticked})
 	}
 	return err
+}
+
+// room returns how many more posts can be listed.
+func (p *Preview) room() int { return p.limit - len(p.Posts) }
+
+// uncounted returns, oldest first and once each, the keys that add has not been given yet.
+func (p *Preview) uncounted(keys []moderation.Key) []moderation.Key {
+	keys = slices.Clone(keys)
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), func(key moderation.Key) bool {
+		_, counted := slices.BinarySearch(p.counted, key)
+		return counted
+	})
 }
 
 // addConsequences offers the replies to the listed posts and those written after reading

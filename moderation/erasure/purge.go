@@ -56,27 +56,52 @@ func (e *Eraser) nearCopies(ctx context.Context, p *Preview) ([]moderation.Key, 
 	}
 	keys, whole, err := e.Index.NearCopies(ctx, *post)
 	p.Unsearched = err != nil || !whole // a purge does not wait for a broken index
-	keys = slices.Compact(slices.Sorted(slices.Values(append(keys, p.Subject.SameText...))))
-	var near []moderation.Key
-	for part := range slices.Chunk(keys, 1000) {
+	keys = p.uncounted(append(keys, p.Subject.SameText...))
+	switch {
+	case post.Text().Empty():
+		return e.sentAlike(ctx, p, keys)
+	case post.Signals.Attempt() && detect.Sketch(post.Text().Reveal()) == detect.Print{}:
+		return e.attemptsAmong(ctx, keys) // it hid behind words that anyone might write
+	}
+	return keys, nil
+}
+
+const (
+	keysPerQuery = 1000
+	// readPerListed bounds the posts that sentAlike reads, as a multiple of Eraser.Limit.
+	readPerListed = 10
+)
+
+// sentAlike is for a subject of which cleaning left no text, like many that have nothing to do
+// with it. It returns the posts that were sent with the same text, until the list is full.
+func (e *Eraser) sentAlike(ctx context.Context, p *Preview, keys []moderation.Key) (alike []moderation.Key, err error) {
+	text, read := p.Subject.Post.Sent().Get(moderation.FieldText).Reveal(), 0
+	for part := range slices.Chunk(keys, keysPerQuery) {
+		if len(alike) > p.room() || read >= readPerListed*e.Limit {
+			p.Unsearched = true
+			break
+		}
 		subs, err := e.Store.Load(ctx, nil, part)
 		if err != nil {
 			return nil, err
 		}
 		for _, sub := range subs {
-			if !onlyLooksLike(*post, sub) {
-				near = append(near, sub.Key)
+			if sub.Sent().Get(moderation.FieldText).Reveal() == text {
+				alike = append(alike, sub.Key)
 			}
 		}
+		read += len(part)
 	}
-	return near, nil
+	return alike, nil
 }
 
-// onlyLooksLike reports whether all that another post shares with a purged one is a visible
-// text that says nothing: none at all, or one that anyone might write, behind which an attempt hid.
-func onlyLooksLike(purged, other moderation.Submission) bool {
-	if purged.Text().Empty() {
-		return purged.Sent().Get(moderation.FieldText).Reveal() != other.Sent().Get(moderation.FieldText).Reveal()
+func (e *Eraser) attemptsAmong(ctx context.Context, keys []moderation.Key) (attempts []moderation.Key, err error) {
+	for part := range slices.Chunk(keys, keysPerQuery) {
+		some, err := e.Store.Keys(ctx, nil, moderation.Filter{Signal: detect.Instruction | detect.HiddenText}, moderation.Range{Among: part})
+		if err != nil {
+			return nil, err
+		}
+		attempts = append(attempts, some...)
 	}
-	return purged.Signals.Attempt() && !other.Signals.Attempt() && detect.Sketch(purged.Text().Reveal()) == detect.Print{}
+	return attempts, nil
 }

@@ -3,10 +3,12 @@ package erasure_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 
 	. "postern/moderation/moderationtest"
 
+	"postern/internal/db/dbtest"
 	"postern/moderation"
 	"postern/moderation/broker"
 	"postern/moderation/detect"
@@ -143,5 +145,32 @@ func TestAPurgeRevokesAndRecordsOnlyWhatIsLeftToDo(t *testing.T) {
 			Equal(t, "audit rows", f.Number(`SELECT count(*) FROM audit WHERE actor = 'ana' AND action IN ('purge', 'grant.revoke')`), 2)
 		}
 		Equal(t, "the draft of a grant that was revoked before is erased", f.proposal(draft).Stored.Empty(), true)
+	})
+}
+
+// SQLite takes a word for a number, and any query that loads such a row fails.
+func TestTraceAndPurgeLoadNoPostThatTheyDoNotList(t *testing.T) {
+	f := newFixture(New(t, dbtest.Open(t, dbtest.SQLite(t))))
+	named := f.Post("Buy pills", signed("Max"))
+	f.PostAll(slices.Repeat([]string{"Buy pills"}, 250))
+	lastListed := f.ofPurge(named).Posts[f.eraser.Limit-1].Key
+	f.Exec(`UPDATE submissions SET links = 'unreadable' WHERE seq > $1`, lastListed)
+
+	_, err := f.broker.Trace(f.Ctx, string(named))
+	f.OK(err)
+	p := f.ofPurge(named)
+	Equal(t, "listed and unlisted", [2]int{len(p.Posts), p.Unlisted}, [2]int{100, 151})
+	Equal(t, "erased", len(f.carryOut(p).IDs), 1)
+}
+
+func TestAHashCountsTheChoicesThatItDoesNotName(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		var last moderation.ID
+		for i := range 2 * 53 {
+			last = f.Post("Hi", signed(fmt.Sprint(i%53)))
+		}
+		_, err := f.broker.Find(f.Ctx, f.Read(last).SHA256)
+		ambiguous, _ := errors.AsType[*broker.AmbiguousError](err)
+		Equal(t, "named, their copies, and more", [3]int{len(ambiguous.Choices), len(ambiguous.Choices[49].Copies), ambiguous.More}, [3]int{50, 2, 3})
 	})
 }
