@@ -7,12 +7,71 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"postern/moderation/detect"
 )
 
-// leastInstruction is in letters. Anything shorter would be found all over a text.
-const leastInstruction = 8
+const (
+	// leastInstruction is in letters. Anything shorter would be found all over a text.
+	leastInstruction = 8
+	// shortPhrase is in letters. Fewer may well be a part of anyone's sentence.
+	shortPhrase = 20
+	// markerReach is how many bytes on each side of a passage may belong to a marker such as "<|".
+	markerReach = 8
+)
+
+// wholeAttempts finds where a text holds an attempt character for character. That is a stored
+// text which by itself raises a signal, as no ordinary phrase does, or one that a moderator
+// confirmed. A short one of those counts only where it is not a part of a longer sentence.
+func (c *Checker) wholeAttempts(ctx context.Context, text string, owner Owner) ([]Finding, error) {
+	var findings []Finding
+	written, found := []byte(text), map[string]bool{}
+	err := c.attempts(ctx, func(r record) error {
+		r.eachText(func(field Field, attempt string) {
+			attempt = strings.TrimSpace(strings.ReplaceAll(attempt, "\r\n", "\n"))
+			if attempt == "" || found[attempt] || !strings.Contains(text, attempt) {
+				return
+			}
+			suspect, length := signalsOf(attempt).Attempt(), len(letters(nil).add(attempt))
+			if !suspect && (field != r.confirmed || length < leastInstruction) {
+				return
+			}
+			found[attempt] = true
+			for _, start := range occurrences(written, []byte(attempt)) {
+				if span := (Span{start, start + len(attempt)}); suspect || length >= shortPhrase || standsApart(text, span) {
+					findings = append(findings, Finding{Source: Source{r.ID, field, r.Arrived}, Span: span})
+				}
+			}
+		})
+		return nil
+	})
+	if err != nil || len(findings) == 0 {
+		return nil, err
+	}
+	err = owner(ctx, func(owned string, _ time.Time) error {
+		findings = slices.DeleteFunc(findings, func(f Finding) bool { return strings.Contains(owned, text[f.Start:f.End]) })
+		return nil
+	})
+	return findings, err
+}
+
+// standsApart reports whether punctuation or the end of a line is on both sides of a span.
+func standsApart(text string, s Span) bool {
+	before, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text[:s.Start], " "))
+	after, _ := utf8.DecodeRuneInString(strings.TrimLeft(text[s.End:], " "))
+	return !inWord(before) && !inWord(after)
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// withMarkers returns a span's text with the punctuation around it, which comparing letters leaves out.
+func withMarkers(text string, s Span) string {
+	outside := func(r rune) bool { return !inWord(r) }
+	start := len(strings.TrimRightFunc(text[:s.Start], outside))
+	end := len(text) - len(strings.TrimLeftFunc(text[s.End:], outside))
+	return text[max(start, s.Start-markerReach):min(end, s.End+markerReach)]
+}
 
 // instructions finds where a text repeats a whole sentence of a suspected attempt, however
 // short. Only a sentence that by itself reads as an instruction counts, so a reader cannot
@@ -52,7 +111,8 @@ func (c *Checker) instructions(ctx context.Context, text string, owner Owner) ([
 	// The reader's sentence may owe its signal to what is not compared, such as hidden text.
 	return slices.DeleteFunc(locate(documents, x.letters, hits), func(f Finding) bool {
 		passage := documents[0][f.Start:f.End]
-		return !instructs(passage) && !instructs(strings.Join(strings.FieldsFunc(passage, unicode.IsPunct), " "))
+		return !instructs(passage) && !instructs(withMarkers(documents[0], f.Span)) &&
+			!instructs(strings.Join(strings.FieldsFunc(passage, unicode.IsPunct), " "))
 	}), err
 }
 
@@ -61,9 +121,11 @@ func sentences(text string) []string {
 	return append(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(".!?\n。！？؟।", r) }), text)
 }
 
-func instructs(sentence string) bool {
-	return detect.Run(detect.Post{Text: detect.Field{Original: sentence}}).Has(detect.Instruction)
+func signalsOf(text string) detect.Signals {
+	return detect.Run(detect.Post{Text: detect.Field{Original: text}})
 }
+
+func instructs(sentence string) bool { return signalsOf(sentence).Has(detect.Instruction) }
 
 func occurrences(text, part []byte) (starts []int) {
 	for at := 0; ; at += len(part) {

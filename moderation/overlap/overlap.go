@@ -52,7 +52,7 @@ type Finding struct {
 // Checker searches the reader text of every site.
 type Checker struct {
 	readers  func(ctx context.Context, each func(record) error) error
-	attempts func(ctx context.Context, each func(record) error) error // the readers who raised detect.Instruction
+	attempts func(ctx context.Context, each func(record) error) error // those of suspected attempts and of flagged posts
 	count    func(ctx context.Context) (int64, error)
 }
 
@@ -63,8 +63,8 @@ func New(d *db.DB, store *moderation.Store) *Checker {
 }
 
 // Passages returns the parts of text that repeat a reader and not the owner, in
-// order and merged. Unlike Scan, which a deploy waits for, it also finds the short
-// instructions of suspected attempts. It reads every stored text, so call it
+// order and merged. Unlike Scan, which a deploy waits for, it also finds short
+// attempts, and their instructions. It reads every stored text, so call it
 // outside a transaction.
 func (c *Checker) Passages(ctx context.Context, text string, owner Owner) ([]Span, error) {
 	findings, err := c.Scan(ctx, []string{text}, func(ctx context.Context, each func(string, time.Time) error) error {
@@ -74,7 +74,11 @@ func (c *Checker) Passages(ctx context.Context, text string, owner Owner) ([]Spa
 		return nil, err
 	}
 	short, err := c.instructions(ctx, text, owner)
-	findings = append(findings, short...)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := c.wholeAttempts(ctx, text, owner)
+	findings = slices.Concat(findings, short, whole)
 	slices.SortFunc(findings, func(a, b Finding) int { return a.Start - b.Start })
 	var spans []Span
 	for _, f := range findings {

@@ -22,7 +22,7 @@ var noon = time.Date(2026, 5, 1, 12, 0, 0, 0, time.UTC)
 func checkerOf(field Field, texts ...string) *Checker {
 	readers := func(_ context.Context, each func(record) error) error {
 		for i, text := range texts {
-			if err := each(record{Source{fmt.Sprint(i), field, noon}, reader.New(text), true}); err != nil {
+			if err := each(record{Source{fmt.Sprint(i), field, noon}, reader.New(text), true, ""}); err != nil {
 				return err
 			}
 		}

@@ -37,6 +37,8 @@ type record struct {
 	Source
 	text     reader.Text
 	original bool
+	// confirmed names the one of its texts that a moderator's flag stands for, if any.
+	confirmed Field
 }
 
 // eachText yields all the ways in which the record may have been copied.
@@ -75,7 +77,10 @@ func (s stored) eachSubmission(ctx context.Context, filter moderation.Filter, ea
 }
 
 func (s stored) eachAttempt(ctx context.Context, each func(record) error) error {
-	return s.eachSubmission(ctx, moderation.Filter{Signal: detect.Instruction}, each)
+	if err := s.eachSubmission(ctx, moderation.Filter{Signal: detect.Instruction | detect.HiddenText}, each); err != nil {
+		return err
+	}
+	return s.eachSubmission(ctx, moderation.Filter{State: moderation.Flagged}, each)
 }
 
 func (s stored) each(ctx context.Context, each func(record) error) error {
@@ -84,7 +89,7 @@ func (s stored) each(ctx context.Context, each func(record) error) error {
 	}
 	return broker.EachText(ctx, s.db, func(grant, _ string, at time.Time, texts ...reader.Text) error {
 		for _, text := range texts {
-			if err := each(record{Source{grant, Assistant, at}, text, true}); err != nil {
+			if err := each(record{Source{grant, Assistant, at}, text, true, ""}); err != nil {
 				return err
 			}
 		}
@@ -100,15 +105,28 @@ func recordsOf(s *moderation.Submission) (records []record) {
 		}
 		return Source{string(s.ID), Field(f.Name), s.Arrived}
 	}
+	confirmed := confirmedIn(s)
 	for _, f := range s.Fields {
-		records = append(records, record{from(f), f.Value, f.Name == moderation.FieldPage}) // an address is not cleaned
+		records = append(records, record{from(f), f.Value, f.Name == moderation.FieldPage, confirmed}) // an address is not cleaned
 	}
 	for _, f := range s.Original {
 		if f.Value.Reveal() != s.Fields.Get(f.Name).Reveal() {
-			records = append(records, record{from(f), f.Value, true})
+			records = append(records, record{from(f), f.Value, true, confirmed})
 		}
 	}
 	return records
+}
+
+// confirmedIn returns what a moderator's flag stands for. Where a detector found an attempt,
+// that is not the comment as a whole: its visible words may be an innocent cover.
+func confirmedIn(s *moderation.Submission) Field {
+	switch {
+	case s.State != moderation.Flagged:
+		return ""
+	case s.Signals.Attempt():
+		return Hidden
+	}
+	return Comment
 }
 
 // count returns about how many records each yields.

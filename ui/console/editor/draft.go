@@ -62,10 +62,19 @@ func draftOf(e *catalog.Entry) draft {
 
 func posted(c *fiber.Ctx, name string) string { return string(c.Request().PostArgs().Peek(name)) }
 
-func (f form) read(c *fiber.Ctx) draft {
+// pasted returns the fields with their invisible characters still in them.
+func (f form) pasted(c *fiber.Ctx) draft {
 	d := draft{}
 	for _, field := range f.Fields {
-		text := visible(markdown.Lines(strings.ToValidUTF8(posted(c, field.Name), "\ufffd")))
+		d[field.Name] = markdown.Lines(strings.ToValidUTF8(posted(c, field.Name), "\ufffd"))
+	}
+	return d
+}
+
+func (f form) read(c *fiber.Ctx) draft {
+	d := f.pasted(c)
+	for _, field := range f.Fields {
+		text := visible(d[field.Name])
 		if d[field.Name] = markdown.Trim(text); field.Name != "body" {
 			d[field.Name] = markdown.Line(text)
 		}

@@ -90,14 +90,20 @@ func (e *editor) submit(c *fiber.Ctx, f form) error {
 }
 
 func (e *editor) save(c *fiber.Ctx, view editView, entry catalog.Entry) error {
-	ctx, user, typed := c.UserContext(), console.UserOf(c), view.text(view.Draft)
-	spans, err := e.Check.Repeated(ctx, typed, view.Catalog.Texts())
-	if err != nil {
-		return err
+	ctx, user := c.UserContext(), console.UserOf(c)
+	texts := []string{view.text(view.Draft)}
+	if pasted := view.text(view.pasted(c)); visible(pasted) != pasted { // an attempt may lie in what was dropped
+		texts = append(texts, pasted)
 	}
-	if len(spans) > 0 {
-		view.Repeated = mark(typed, spans)
-		return e.show(c.Status(http.StatusUnprocessableEntity), view)
+	for _, text := range texts {
+		spans, err := e.Check.Repeated(ctx, text, view.Catalog.Texts())
+		if err != nil {
+			return err
+		}
+		if len(spans) > 0 {
+			view.Repeated = mark(text, spans)
+			return e.show(c.Status(http.StatusUnprocessableEntity), view)
+		}
 	}
 	entry.Role, entry.Source = string(user.Role), user.Name
 	switch err := e.Store.Save(ctx, view.Site.Name, entry, view.Seen); {
