@@ -43,7 +43,7 @@ func TestKeysClearTheQueueWithoutAPageLoad(t *testing.T) {
 	send := chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl))
 	tab.do(send)
 	tab.shows("#notices", "the reply is empty")
-	tab.keys("cfar from it")
+	tab.keys("far from it")
 	tab.do(send)
 	tab.shows("#notices", "published your reply")
 	if !strings.Contains(g.get("/thread?page=/p").body, "far from it") {

@@ -4,6 +4,7 @@ import { decide, loadMore, undo } from "./actions.js";
 import { current, moveTo, press, step } from "./cursor.js";
 import { CARD, one } from "./dom.js";
 import { forgetDraft, showDrafts } from "./drafts.js";
+import { hold } from "./requests.js";
 import { selection, showSelection, tickAll } from "./selection.js";
 
 const queue = one("#queue");
@@ -51,8 +52,9 @@ function onKey(event) {
     reply?.removeAttribute("open");
     return moveTo(current());
   }
-  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(keys, event.key)) return;
-  if ((one("#help:popover-open") && event.key !== "?") || (queue?.inert && !"uz".includes(event.key))) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (queue?.inert && !"uz".includes(event.key)) return event.repeat ? undefined : hold();
+  if (!Object.hasOwn(keys, event.key) || (one("#help:popover-open") && event.key !== "?")) return;
   event.preventDefault();
   // A key that is held down may move, but must not decide what nobody has read.
   if (!event.repeat || "jk".includes(event.key)) keys[event.key]();

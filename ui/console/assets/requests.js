@@ -4,7 +4,7 @@ import { current, moveTo } from "./cursor.js";
 import { all, copy, one, say } from "./dom.js";
 import { showSelection } from "./selection.js";
 
-/** A key that comes so soon after the cursor has jumped back was meant for another card. */
+/** A key that comes so soon after the cursor has jumped back, or after one that was not taken, was meant for something else. */
 const REACTION_MS = 400;
 
 let requests = Promise.resolve();
@@ -21,6 +21,12 @@ export function enqueue(request, freeze) {
   if (freeze) one("#queue")?.setAttribute("inert", "");
   requests = requests.then(() => request(early));
   requests.then(() => --unanswered || thaw(), (error) => --unanswered || recover(error));
+}
+
+/** Keeps the list deaf until its user has had time to see that it is. */
+export function hold() {
+  const pause = new Promise((resolve) => setTimeout(resolve, REACTION_MS));
+  enqueue(() => pause, true);
 }
 
 function thaw() {
@@ -40,7 +46,9 @@ function recover(error) {
   const reason = error instanceof Refusal ? error.message : "Postern did not answer, so this may not have been saved. Try again.";
   say(failed.length > 1 ? `${reason} ${failed.length} posts are back in the list.` : reason);
   requests = Promise.resolve();
-  enqueue(() => new Promise((resolve) => setTimeout(resolve, failed.length > 0 ? REACTION_MS : 0)), true);
+  if (failed.length > 0) return hold();
+  thaw();
+  one(".reply[open] textarea", current())?.focus(); // what is typed next is not meant as keys
 }
 
 /**
@@ -56,6 +64,7 @@ export async function load(url, form) {
   if (one("input[type=password]", page)) throw new Refusal("You are signed out. Reload the page to sign in; an unsent reply is kept.");
   const renewed = one(".single .post", page); // a refused reply, on its post as that is now
   if (renewed) one(`#${renewed.id}`)?.replaceWith(renewed);
+  one(".reply", renewed)?.setAttribute("open", "");
   moveTo(renewed);
   throw new Refusal(one("#notices p, .empty h1 + p", page)?.textContent ?? `Postern answered with error ${response.status}. Try again.`);
 }
