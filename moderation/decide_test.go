@@ -200,8 +200,7 @@ func TestNothingCrossesSites(t *testing.T) {
 		}
 		blocks, _ := f.Blocks(f.Ctx, shop.Sites, "", 0)
 		threads, _ := f.Threads(f.Ctx, shop.Sites, reader.Text{}, 0, 0)
-		copies, _ := f.KeysWithHash(f.Ctx, shop.Sites, sub.SHA256)
-		Equal(t, "blocks, threads and copies", [3]int{len(blocks), len(threads), len(copies)}, [3]int{0, 0, 1})
+		Equal(t, "blocks and threads", len(blocks)+len(threads), 0)
 
 		items, err := f.Items(f.Ctx, shop.Sites, []Key{sub.Key, f.KeyOfID(own)})
 		f.OK(err)

@@ -2,16 +2,12 @@ package moderation
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/jmoiron/sqlx"
-
 	"postern/internal/db"
-	"postern/internal/reader"
 )
 
 // rowsPerErasure is few enough for a post not to feel the wait.
@@ -83,33 +79,6 @@ func (s *Store) PublishedReplies(ctx context.Context, parents []Key) ([]Key, err
 	err := s.db.Select(ctx, &keys, `SELECT seq FROM `+s.using("published")+` WHERE state = 'approved' AND parent = ANY($1)
 		AND (thread, root) IN (SELECT thread, root FROM submissions WHERE seq = ANY($1)) ORDER BY seq`, parents)
 	return keys, err
-}
-
-// EachWithHash streams the submissions whose cleaned text has that hex SHA-256, oldest first,
-// each as its key and what SentHashes gives for it. It reads the whole table, since an index
-// of hashes would slow every post, and keeps nothing of a row.
-func (s *Store) EachWithHash(ctx context.Context, sha256 string, each func(Key, SentHash)) error {
-	sum, err := hex.DecodeString(sha256)
-	if err != nil {
-		return ErrNotFound
-	}
-	var (
-		key                    Key
-		sent                   SentHash
-		page, fields, original reader.Text
-	)
-	return s.db.Each(ctx, func(rows *sqlx.Rows) error {
-		if err := rows.Scan(&key, (*int64)(&sent), &page, &fields, &original); err != nil {
-			return err
-		}
-		if !original.Empty() {
-			sent = s.names.sentHash(decodeFields(original))
-		} else if sent == 0 {
-			sent = s.names.sentHash(append(decodeFields(fields), Field{FieldPage, page}))
-		}
-		each(key, sent)
-		return nil
-	}, `SELECT seq, sent, page, fields, original FROM `+s.using("")+` WHERE sha256 = $1 ORDER BY seq`, sum)
 }
 
 // BlocksOf returns the blocks in force on a sender, one for each site.

@@ -6,7 +6,10 @@ import (
 	"encoding/hex"
 	"slices"
 
+	"github.com/jmoiron/sqlx"
+
 	"postern/internal/db"
+	"postern/internal/reader"
 )
 
 // SentHash stands for a whole submission as it was sent: every field, byte for byte. Two
@@ -63,16 +66,29 @@ func (c *change) keepSentHashes(ctx context.Context, due db.Conditions) error {
 	return nil
 }
 
-// KeysWithHash returns the keys of the submissions whose cleaned text has that hex SHA-256,
-// oldest first. It reads the whole table, since an index of hashes would slow every post.
-func (s *Store) KeysWithHash(ctx context.Context, sites Sites, sha256 string) ([]Key, error) {
+// EachWithHash streams the submissions whose cleaned text has that hex SHA-256, oldest first,
+// each as its key and what SentHashes gives for it. It reads the whole table, since an index
+// of hashes would slow every post, and keeps nothing of a row.
+func (s *Store) EachWithHash(ctx context.Context, sha256 string, each func(Key, SentHash)) error {
 	sum, err := hex.DecodeString(sha256)
 	if err != nil {
-		return nil, ErrNotFound
+		return ErrNotFound
 	}
-	var keys []Key
-	w := sites.limit(db.Where(`sha256 = ?`, sum))
-	err = s.db.Select(ctx, &keys, `SELECT seq FROM `+s.using("")+w.SQL, w.Args...)
-	slices.Sort(keys)
-	return keys, err
+	var (
+		key                    Key
+		sent                   SentHash
+		page, fields, original reader.Text
+	)
+	return s.db.Each(ctx, func(rows *sqlx.Rows) error {
+		if err := rows.Scan(&key, (*int64)(&sent), &page, &fields, &original); err != nil {
+			return err
+		}
+		if !original.Empty() {
+			sent = s.names.sentHash(decodeFields(original))
+		} else if sent == 0 {
+			sent = s.names.sentHash(append(decodeFields(fields), Field{FieldPage, page}))
+		}
+		each(key, sent)
+		return nil
+	}, `SELECT seq, sent, page, fields, original FROM `+s.using("")+` WHERE sha256 = $1 ORDER BY seq`, sum)
 }

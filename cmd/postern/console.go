@@ -21,7 +21,7 @@ func (s *server) mountConsole(ctx context.Context) error {
 	}
 	s.every(10*time.Minute, "sweeping forms", s.console.SweepForms)
 	s.review = review.Mount(s.console, s.store, s.triage)
-	s.review.Advice = func(ctx context.Context) (string, error) {
+	s.review.ProxyFault = func(ctx context.Context) (string, error) {
 		if unlisted, err := intake.UnlistedProxy(ctx, s.db); err != nil || !unlisted {
 			return "", err
 		}

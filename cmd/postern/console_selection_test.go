@@ -166,6 +166,9 @@ func TestKeysTypedAheadActOnNothingUnseen(t *testing.T) {
 
 	tab.keys("a")
 	tab.notified("Approved 1 post.")
+	tab.keys("aucu") // the last u is a letter of a reply that could not be opened
+	tab.notified("Undone for 1 post.")
+	g.wantTally(moderation.Tally{Ordinary: 5, Approved: 1})
 	g.cli("queue", "reject", g.queue("pending")[0].ID, g.queue("pending")[1].ID)
 	tab.keys("au") // there is no approval for that u to undo
 	tab.notified("already rejected by the command line")

@@ -30,7 +30,8 @@ func TestApprovalWorksOnceUnderContention(t *testing.T) {
 			}
 		}
 		admins.Wait()
-		replies, err := k.store.KeysWithHash(k.ctx, nil, hashOf("Hi."))
+		var replies []moderation.Key
+		err := k.store.EachWithHash(k.ctx, hashOf("Hi."), func(key moderation.Key, _ moderation.SentHash) { replies = append(replies, key) })
 		if k.must(err); approved.Load() != 2 || len(k.office.Sent()) != 1 || len(replies) != 1 {
 			t.Errorf("%d approvals, %d mails, %d replies", approved.Load(), len(k.office.Sent()), len(replies))
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"postern/internal/db"
+	"postern/internal/panics"
 	"postern/moderation"
 	"postern/moderation/detect"
 )
@@ -122,7 +123,10 @@ func (u *update) membershipsOf(posts []*recentPost) []membership {
 	for i, p := range posts {
 		traits[i] = &p.traits
 	}
-	groups := detect.Group(traits)
+	var groups [][]detect.Member
+	if panics.Catch(func() error { groups = detect.Group(traits); return nil }) != nil {
+		return make([]membership, len(posts)) // each stands alone, and holds up none after it
+	}
 
 	type claim struct {
 		group  int

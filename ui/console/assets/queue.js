@@ -4,7 +4,7 @@ import { decide, loadMore, undo } from "./actions.js";
 import { current, moveTo, press, step } from "./cursor.js";
 import { CARD, one } from "./dom.js";
 import { forgetDraft, showDrafts } from "./drafts.js";
-import { hold } from "./requests.js";
+import { held, hold } from "./requests.js";
 import { selection, showSelection, tickAll } from "./selection.js";
 
 const queue = one("#queue");
@@ -53,7 +53,7 @@ function onKey(event) {
     return moveTo(current());
   }
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (queue?.inert && !"uz".includes(event.key)) return event.repeat ? undefined : hold();
+  if (held || (queue?.inert && !"uz".includes(event.key))) return event.repeat ? undefined : hold();
   if (!Object.hasOwn(keys, event.key) || (one("#help:popover-open") && event.key !== "?")) return;
   event.preventDefault();
   // A key that is held down may move, but must not decide what nobody has read.

@@ -10,6 +10,9 @@ const REACTION_MS = 400;
 let requests = Promise.resolve();
 let unanswered = 0;
 
+/** Whether the list is deaf to every key, even to a further undo. */
+export let held = false;
+
 class Refusal extends Error {}
 
 /**
@@ -26,10 +29,12 @@ export function enqueue(request, freeze) {
 /** Keeps the list deaf until its user has had time to see that it is. */
 export function hold() {
   const pause = new Promise((resolve) => setTimeout(resolve, REACTION_MS));
+  held = true;
   enqueue(() => pause, true);
 }
 
 function thaw() {
+  held = false;
   one("#queue")?.removeAttribute("inert");
   if (document.activeElement === document.body) current()?.focus({ preventScroll: true });
 }

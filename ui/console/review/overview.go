@@ -63,9 +63,9 @@ func (r *Review) overview(c *fiber.Ctx) error {
 type warnings struct {
 	Paused []moderation.Pause
 	// Open is whether any of the sites takes posts.
-	Open   bool
-	Site   string // that the page is narrowed to
-	Advice string
+	Open       bool
+	Site       string // that the page is narrowed to
+	ProxyFault string
 }
 
 func (r *Review) warnings(c *fiber.Ctx, sites moderation.Sites) (w warnings, err error) {
@@ -74,8 +74,8 @@ func (r *Review) warnings(c *fiber.Ctx, sites moderation.Sites) (w warnings, err
 	}
 	w.Site = c.Query("site")
 	w.Open = len(w.Paused) == 0 || w.Site == "" && len(w.Paused) < len(r.con.SitesOf(c))
-	if r.Advice != nil {
-		w.Advice, err = r.Advice(c.UserContext())
+	if r.ProxyFault != nil {
+		w.ProxyFault, err = r.ProxyFault(c.UserContext())
 	}
 	return w, err
 }

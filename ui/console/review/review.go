@@ -10,6 +10,7 @@ import (
 	"embed"
 	"errors"
 	"html/template"
+	"slices"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -25,8 +26,8 @@ var templates embed.FS
 // Review serves the pages. Set its fields before serving; both may stay nil.
 type Review struct {
 	Assistant Assistant
-	// Advice returns a fault in the installation with its fix, or "".
-	Advice func(context.Context) (string, error)
+	// ProxyFault returns what is wrong with the proxy in front, with its fix, or "".
+	ProxyFault func(context.Context) (string, error)
 
 	con   *console.Console
 	store *moderation.Store
@@ -121,7 +122,10 @@ func (r *Review) siteChoices(c *fiber.Ctx) []string {
 // field reads a form's field from the body alone. The string outlives the request.
 func field(c *fiber.Ctx, name string) string { return string(c.Request().PostArgs().Peek(name)) }
 
-// back returns to the page that the form was on.
+// back returns to the page that the form was on. One that failed midway can be sent again for the rest.
 func (r *Review) back(c *fiber.Ctx, notices ...console.Notice) error {
+	if slices.ContainsFunc(notices, func(n console.Notice) bool { return n.Kind == "bad" }) {
+		return r.con.RedirectRefused(c, console.ReturnPath(field(c, "back")), notices...)
+	}
 	return r.con.Redirect(c, console.ReturnPath(field(c, "back")), notices...)
 }
