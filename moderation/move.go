@@ -181,6 +181,19 @@ func (c *change) moveBack(ctx context.Context, m Move) error {
 	return c.putThread(ctx, m.To, 0)
 }
 
+// LastMove returns the actor's latest move that still stands, if it is as recent as a decision
+// that can be undone, or else ErrNoUndo.
+func (s *Store) LastMove(ctx context.Context, actor Actor) (Move, error) {
+	moves, err := readMoves(ctx, s.db, actor.Sites.limit(db.Where(`actor = ? AND at > ?`, actor.Name, db.At(s.options.Now().Add(-undoWindow)))), 1)
+	if err != nil {
+		return Move{}, err
+	}
+	if len(moves) == 0 {
+		return Move{}, ErrNoUndo
+	}
+	return moves[0], nil
+}
+
 // Moves lists the addresses that lead to a thread, or to any if it is 0, the latest move first.
 // The next page starts after the From of the last one.
 func (s *Store) Moves(ctx context.Context, sites Sites, to, after ThreadKey, limit int) ([]Move, error) {

@@ -48,7 +48,7 @@ func (b *bench) measureDecisions(ctx context.Context, t *target) error {
 	thread := m.find(`href="/console(/threads/\d+)"`)
 	m.time("Move a thread", 1, func() { m.send(ctx, thread+"/move", "Moved the thread", "to", "/elsewhere") })
 	m.time("Take the move back", 1, func() {
-		m.send(ctx, thread+"/move-back", "Took the move back", "at", m.find(`name="at" value="(\d+)"`))
+		m.send(ctx, "/undo", "Took the move back", "move", m.find(`name="move" value="([^"]+)"`))
 	})
 	return m.err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"math/rand/v2"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
 	"postern/moderation"
+	"postern/ui/console"
 )
 
 // Ana works on one replica and ben on the other; on SQLite there is only one.
@@ -96,7 +98,9 @@ func TestAMoveIsListedAndTakenBack(t *testing.T) {
 		ana.see("/").card("Apples").press("Approve").card("Beans").press("Approve")
 		moved := ana.see("/threads").link("/a").press("Move", "to", "example.com/typo/").says("Moved the thread to /typo")
 		shows("/typo", "Apples")
-		moved.press("Move", "to", "/a")
+		moved.find("#undo", "You moved a thread").press("Undo").says("Took the move back").find("#undo", "You approved 1 post")
+		shows("/typo", "")
+		ana.see("/threads").link("/a").press("Move", "to", "/typo").press("Move", "to", "/a")
 		shows("/typo", "")
 		shows("/a", "Apples")
 
@@ -107,7 +111,7 @@ func TestAMoveIsListedAndTakenBack(t *testing.T) {
 		ana.see("/threads?q=https://example.com/a/").find("tbody", "").link("/b")
 		row := ana.see("/history").link("Thread moves").find("form", "/a leads to /b")
 		row.find("p", "Merged by ben just now")
-		row.press("Take back").says("1 post came back").find("dd", "/a")
+		row.press("Take back").says("1 post returned")
 		shows("/a", "Apples")
 		shows("/b", "Beans")
 		ben.see("/history/moves").find("h2", "No thread has been moved")
@@ -155,4 +159,21 @@ func TestAReplyIsSignedWithTheDisplayName(t *testing.T) {
 	if body := g.get("/thread?page=/p").body; signature == "" || !strings.Contains(body, signature) || strings.Contains(body, "ana@") {
 		t.Errorf("the card promised %q, and the thread is: %s", signature, body)
 	}
+}
+
+func TestARefusedReplyGetsItsOwnReasonAndCanStillBeSent(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, db.Options{Dir: t.TempDir()}, nil)
+	g.arrive(fields{"text": "See https://wiki.example/thunks for more."}, fields{"text": "Another."})
+	ana := g.signIn(account.Moderator)
+	card := ana.see("/").card("Linked to wiki.example")
+	unfollowed, _, _ := strings.Cut(ana.see("/").card("Another").submit("Approve").header.Get("Set-Cookie"), ";")
+	g.cli("queue", "reject", idOf(card))
+
+	form := url.Values{console.TokenField: {console.FormToken(ana.session)}, "pick": {card.pick()}, "text": {"Thank you."}}
+	back := ana.read(g.do(http.MethodPost, "/console/reply", form.Encode(), "Cookie", ana.cookie()+"; "+unfollowed, "Content-Type", "application/x-www-form-urlencoded"))
+	if notices := back.says("already rejected").find("#notices", "").all("p", ""); len(notices) != 1 {
+		t.Errorf("the refusal comes with %d notices", len(notices))
+	}
+	back.press("Approve and reply", "text", "Thank you.").says("published your reply")
 }

@@ -20,7 +20,11 @@ import (
 	"postern/moderation"
 )
 
-const slowLink = 200 * time.Millisecond
+const (
+	slowLink = 200 * time.Millisecond
+	// timeToRead is how long a second press on the same spot is taken for a part of the first.
+	timeToRead = 700 * time.Millisecond
+)
 
 // queueTab opens a list of that many unlike comments as the moderator ana.
 func queueTab(t *testing.T, comments int, path string) (*gateway, *staff, consoleTab) {
@@ -184,6 +188,7 @@ func TestUndoIsOnEveryPageAndUndoesOnceForADoubleClick(t *testing.T) {
 	tab.keys("arrr")
 	tab.shows("#tabs", "Rejected 3")
 	for i, gap := range []time.Duration{20 * time.Millisecond, 2 * slowLink} {
+		time.Sleep(timeToRead)
 		ana.open(tab.ctx, "/?state=rejected")
 		tab.ready()
 		tab.link(slowLink/time.Duration(1+9*i), false)
@@ -197,6 +202,7 @@ func TestUndoIsOnEveryPageAndUndoesOnceForADoubleClick(t *testing.T) {
 	phone.shows("#undo", "You rejected 1 post just now")
 	phone.click("#undo button")
 	phone.shows("#undo", "You approved 1 post")
+	time.Sleep(timeToRead)
 	phone.click("#undo button")
 	phone.shows("#undo", "Nothing to undo")
 	g.wantTally(moderation.Tally{Ordinary: 6})
@@ -300,4 +306,31 @@ func TestAGroupThatAWaveHasSinceSplitIsStillSparedOrExplained(t *testing.T) {
 		bar.press("Reject", "pick", bar.find("#everything", "").pick(), "spare", card.pick()).says("Rejected 30 posts.")
 		card.press("Reject all 4").says("Rejected 1 post.").says("Not reached: 3 posts")
 	})
+}
+
+func TestASlowDoubleTapDecidesOnePost(t *testing.T) {
+	g, _, tab := queueTab(t, 3, "/")
+	tab.link(slowLink, false)
+	tab.do(chromedp.Evaluate[chromedp.Void](`(() => { // a touch screen counts no clicks
+		const {x, y} = document.querySelector(".post [value=approve]").getBoundingClientRect();
+		const tap = () => document.elementFromPoint(x + 9, y + 9).dispatchEvent(
+			new MouseEvent("click", {bubbles: true, cancelable: true, detail: 1, clientX: x + 9, clientY: y + 9}));
+		const now = Date.now();
+		tap();
+		Date.now = () => now + 650;
+		window.hitAButton = document.elementFromPoint(x + 9, y + 9).value == "approve";
+		tap();
+	})()`))
+	tab.until("window.hitAButton")
+	tab.keys("r")
+	tab.notified("Rejected 1 post.")
+	g.wantTally(moderation.Tally{Ordinary: 1, Approved: 1, Rejected: 1})
+}
+
+func TestTicksThatBackRestoresAreCounted(t *testing.T) {
+	_, _, tab := queueTab(t, 3, "/")
+	tab.keys("xjxe")
+	tab.shows("h1", "Evidence")
+	tab.do(chromedp.Evaluate[chromedp.Void]("history.back()"))
+	tab.shows("#chosen", "2 selected")
 }

@@ -75,9 +75,6 @@ var everyForm = map[string]func(w formWalk){
 	"/threads":           func(w formWalk) { w.visit("/threads").fill("/threads", "page", "/"+rand.Text()) },
 	"/threads/:key/lock": func(w formWalk) { w.thread().fill(w.action("/lock"), "locked", "true") },
 	"/threads/:key/move": func(w formWalk) { w.thread().fill(w.action("/move"), "to", "/"+rand.Text()) },
-	"/threads/:key/move-back": func(w formWalk) {
-		w.thread().fill(w.action("/move"), "to", "/"+rand.Text()).fill(w.action("/move-back"), "at", w.value("at"))
-	},
 
 	"/catalog/note":        func(w formWalk) { w.write("note") },
 	"/catalog/page":        func(w formWalk) { w.write("page") },

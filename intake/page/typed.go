@@ -22,13 +22,20 @@ var (
 	ErrOtherSite = errors.New("its host belongs to another site")
 )
 
-var scheme = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(https?:)?//`) })
+var (
+	scheme = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(https?:?)?//`) })
+	quoted = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^["'<“„«‘` + "`" + `](.*)["'>”“»’` + "`" + `]$`)
+	})
+)
 
 // Typed reads an address that a person typed or pasted as Parse reads the one that the embed
 // sends from that page. It takes a host without a scheme, as browsers show it, and a route
 // after "#/". A host of one of the other sites is refused.
 func Typed(address string, on *site.Site, others site.Set) (reader.Text, error) {
 	address = strings.TrimFunc(address, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+	address = strings.ReplaceAll(quoted().ReplaceAllString(address, "$1"), `\`, "/") // a browser reads both slashes alike
+	bare := strings.HasPrefix(address, "#") || strings.HasPrefix(address, "?")
 	if address == "" {
 		return reader.Text{}, ErrInvalid
 	}
@@ -48,7 +55,11 @@ func Typed(address string, on *site.Site, others site.Set) (reader.Text, error) 
 		before, _, _ = strings.Cut(before, "?")
 		address = "/" + before + strings.TrimPrefix(fragment, "!")
 	}
-	return Parse(address, on.PageKeys)
+	canonical, err := Parse(address, on.PageKeys)
+	if bare && canonical.Reveal() == "/" { // "#comments" is a part of some page, and not the home page
+		return reader.Text{}, ErrInvalid
+	}
+	return canonical, err
 }
 
 // hostIn returns the host that an address's first part names, or "" if that starts its path.

@@ -18,6 +18,7 @@ func TestATypedAddressNamesThePageThatTheEmbedWould(t *testing.T) {
 			"/posts/a/", "posts/a", "example.com/posts/a/", "WWW.Blog.Example/posts/a", "//example.com/posts/a", "HTTP://x.test/posts/a#comments",
 			"localhost:1313/posts/a/", "127.0.0.1/posts/a", "[::1]:80/posts/a", "intranet:8000/posts/a", "dev.test:3000/posts/a", "bücher.example/posts/a",
 			"me.github.io/posts/a?utm_source=x", "\u200e /posts/a\r\n", "blog.example/#/posts/a", "https://blog.example/posts/?p=1#!/a", "#/posts/a",
+			`"/posts/a"`, "<https://example.com/posts/a>", `\posts\a`, "https//example.com/posts/a",
 		},
 		"/":             {"/", "blog.example", "https://elsewhere.org", "blog.example#top", "index.html"},
 		"/?p=42":        {"/?p=42", "?p=42", "blog.example?p=42", "example.com/index.php?p=42&replytocom=7"},
@@ -34,7 +35,7 @@ func TestATypedAddressNamesThePageThatTheEmbedWould(t *testing.T) {
 	}
 	for spelling, want := range map[string]error{
 		"readme.md": ErrAmbiguous, "vue.js/intro": ErrAmbiguous, "shop.example/a": ErrOtherSite, "https://www.shop.example": ErrOtherSite,
-		" ": ErrInvalid, "mailto:a@example.com": ErrInvalid, "ftp://example.com/a": ErrInvalid, "https://": ErrInvalid,
+		" ": ErrInvalid, `""`: ErrInvalid, "#comments": ErrInvalid, "?utm_source=x": ErrInvalid, "mailto:a@example.com": ErrInvalid, "ftp://example.com/a": ErrInvalid, "https://": ErrInvalid,
 	} {
 		if got, err := Typed(spelling, blog, sites); !errors.Is(err, want) {
 			t.Errorf("%q: got %q, %v; want %v", spelling, got.Reveal(), err, want)

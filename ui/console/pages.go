@@ -32,11 +32,12 @@ type View struct {
 	CSRF template.HTML
 }
 
-// Undoable is the user's latest decision that they can take back.
+// Undoable is the latest thing that the user did and can take back.
 type Undoable struct {
-	Batch int64
-	Deed  string // as in "You rejected 3 posts"
-	At    time.Time
+	Name, Value string // of the button's field
+	Deed        string // as in "You rejected 3 posts"
+	Path        string // that shows it
+	At          time.Time
 }
 
 // NavLink is a NavItem as one user sees it on one page.
@@ -102,7 +103,7 @@ func (p *Pages) Render(c *fiber.Ctx, name, title string, data any, notices ...No
 		Nav: p.con.navFor(c), Here: Location(c), Back: Location(c), Data: data, CSRF: p.con.CSRF(c),
 	}
 	if c.Method() == fiber.MethodPost {
-		view.Back = "/"
+		view.Back, view.Notices = "/", notices // any others were left by a redirect that nobody followed
 	}
 	if view.User.ID != "" && p.con.LastDecision != nil {
 		view.Undo, _ = p.con.LastDecision(c) // the page that reports a failing store goes without

@@ -44,6 +44,9 @@ document.addEventListener("change", ({ target }) => {
   else showSelection();
 });
 
+// Back restores the ticks after the scripts have run.
+addEventListener("pageshow", () => setTimeout(showSelection));
+
 // This also holds for a button that loads a page, such as Erase.
 document.addEventListener("formdata", (event) => {
   const { target, formData } = /** @type {FormDataEvent} */ (event);

@@ -31,6 +31,7 @@ type card struct {
 	Item       *triage.Item
 	Name, Text string
 	Page       string // readable
+	Host       string // of the first link that was removed
 	Site       string // if the user has several
 	Parent     *excerpt
 	Badges     []badge
@@ -42,6 +43,7 @@ type card struct {
 	Group      string
 	Attempt    bool
 	Actions    []action
+	CanPublish bool // a reply that is given back can still be sent
 	CanReply   bool
 	Draft      string
 	Signature  string // the name on a reply
@@ -138,8 +140,10 @@ func (r *Review) card(item *triage.Item) card {
 	case item.Withdrawn:
 		k.Actions = slices.DeleteFunc(k.Actions, func(a action) bool { return a.Verdict == "approve" || a.Verdict == "requeue" })
 	default:
+		k.CanPublish = item.State == moderation.Rejected
 		k.CanReply = item.State == moderation.Pending || item.State == moderation.Approved
 	}
+	k.Host = shorten(triage.LinkHost(&item.Submission).Reveal())
 	k.describe()
 	return k
 }

@@ -56,6 +56,7 @@ func (r *Review) entryOf(c *fiber.Ctx, d moderation.Decision, after moderation.I
 	if len(subs) > posts {
 		subs, e.Next = subs[:posts], subs[posts-1].ID
 	}
+	e.CanUndo = e.CanUndo && (len(subs) > 0 || after != "")
 	for _, s := range subs {
 		e.Posts = append(e.Posts, decidedPost{s.ID, shorten(s.Name().Reveal()), shorten(s.Text().Reveal()), address(s.Page()), nowBadge(s)})
 	}
@@ -124,19 +125,28 @@ func (r *Review) decision(c *fiber.Ctx) error {
 	return r.pages.Render(c, "decision", "Decision", e)
 }
 
-// lastDecision is what the Undo of every page would take back.
+// lastDecision is what the Undo of every page would take back: a decision, or a move that came after it.
 func (r *Review) lastDecision(c *fiber.Ctx) (*console.Undoable, error) {
 	d, err := r.store.LastDecision(c.UserContext(), actorOf(c))
-	if errors.Is(err, moderation.ErrNoUndo) {
-		return nil, nil
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, moderation.ErrNoUndo) {
 		return nil, err
 	}
-	return &console.Undoable{Batch: int64(d.Batch), Deed: deed(d), At: d.At.Time()}, nil
+	switch m, err := r.store.LastMove(c.UserContext(), actorOf(c)); {
+	case err != nil && !errors.Is(err, moderation.ErrNoUndo):
+		return nil, err
+	case m.At > d.At:
+		return &console.Undoable{Name: "move", Value: nameOfMove(m), Deed: "moved a thread", Path: threadPath(m.To.Key), At: m.At.Time()}, nil
+	case d.Batch == 0:
+		return nil, nil
+	}
+	batch := strconv.FormatInt(int64(d.Batch), 10)
+	return &console.Undoable{Name: "batch", Value: batch, Deed: deed(d), Path: "/history/" + batch, At: d.At.Time()}, nil
 }
 
 func (r *Review) undo(c *fiber.Ctx) error {
+	if move := field(c, "move"); move != "" {
+		return r.moveBack(c, move)
+	}
 	batch, err := parseBatch(field(c, "batch"))
 	if err != nil {
 		return err

@@ -2,7 +2,9 @@ package review
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -76,9 +78,13 @@ func (r *Review) move(c *fiber.Ctx, thread threadPage) error {
 	return r.con.Redirect(c, threadPath(key), doneTo(done))
 }
 
-func (r *Review) moveBack(c *fiber.Ctx) error {
-	from, keyErr := parseThread(c.Params("key"))
-	at, atErr := strconv.ParseInt(field(c, "at"), 10, 64)
+// nameOfMove is a form's name for a move as it was shown.
+func nameOfMove(m moderation.Move) string { return fmt.Sprintf("%d.%d", m.From.Key, m.At) }
+
+func (r *Review) moveBack(c *fiber.Ctx, move string) error {
+	key, stamp, _ := strings.Cut(move, ".")
+	from, keyErr := parseThread(key)
+	at, atErr := strconv.ParseInt(stamp, 10, 64)
 	if keyErr != nil || atErr != nil {
 		return web.ErrMalformed
 	}
@@ -89,5 +95,9 @@ func (r *Review) moveBack(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return r.con.Redirect(c, threadPath(from), console.Done("Took the move back. This page has its own thread again, and "+console.Plural(returned, "post")+" came back to it."))
+	done := console.Done("Took the move back, and " + console.Plural(returned, "post") + " returned to the old page.")
+	if strings.HasPrefix(field(c, "back"), "/threads/") { // the thread that was shown may be gone
+		return r.con.Redirect(c, threadPath(from), done)
+	}
+	return r.back(c, done)
 }

@@ -38,7 +38,7 @@ type Review struct {
 // Mount adds the pages to the console.
 func Mount(con *console.Console, store *moderation.Store, index *triage.Index) *Review {
 	r := &Review{con: con, store: store, index: index}
-	r.pages = con.Pages(templates, template.FuncMap{"address": address, "sender": senderLabel, "senderLink": senderLink, "who": who})
+	r.pages = con.Pages(templates, template.FuncMap{"address": address, "sender": senderLabel, "senderLink": senderLink, "who": who, "nameOfMove": nameOfMove})
 	con.LastDecision = r.lastDecision
 	get := func(path string, handle fiber.Handler) console.Route {
 		return console.Route{Method: fiber.MethodGet, Path: path, Access: console.Moderator, Handle: explained(handle)}
@@ -72,7 +72,6 @@ func Mount(con *console.Console, store *moderation.Store, index *triage.Index) *
 			get("/threads/:key", r.onThread(r.thread)),
 			post("/threads/:key/lock", console.Moderator, r.onThread(r.lock)),
 			post("/threads/:key/move", console.Moderator, r.onThread(r.move)).WithDraft("Move the thread"),
-			post("/threads/:key/move-back", console.Moderator, r.moveBack),
 			get("/overview", r.overview),
 			post("/pause", console.Moderator, r.pause),
 		},
