@@ -44,7 +44,7 @@ func (c traceCommand) Run(ctx context.Context, in *installation, std *stdio) err
 
 type purgeCommand struct {
 	Name       string `arg:"" name:"id-or-hash" help:"A submission's id, or an envelope's content_id or content_sha256."`
-	NearCopies bool   `env:"-" help:"Also erase all the near-copies that the list offers."`
+	NearCopies bool   `env:"-" help:"Also erase all the near-copies that the list offers, but no post that is listed as same_words."`
 	Replies    bool   `env:"-" help:"Also erase all the replies that the assistant wrote after reading it."`
 	confirmation
 }

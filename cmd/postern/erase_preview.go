@@ -129,11 +129,11 @@ func (c confirmation) print(std *stdio, p *erasure.Preview) error {
 		if _, known := names[name]; !known {
 			names[name] = len(names)
 		}
-		action := either(post.Ticked, "erase", "keep")
+		action, attempt := either(post.Ticked, "erase", "keep"), post.Signals.Attempt()
 		row(object{"type": "submission", "action": action, "id": post.ID, "site": post.Site, "state": post.State, "created": post.Created,
-			"name_number": names[name], "reason": post.Reason},
+			"name_number": names[name], "reason": post.Reason, "suspected_attempt": attempt},
 			action, "post "+post.ID, post.Site, post.State, post.Created.UTC().Format(time.RFC3339),
-			either(name == "", "no name", fmt.Sprint("name ", names[name])), post.Reason)
+			either(name == "", "no name", fmt.Sprint("name ", names[name])), string(post.Reason)+either(attempt, ", a suspected attempt", ""))
 	}
 	for _, block := range p.Blocks {
 		action := either(block.Ticked, "lift", "keep")
@@ -164,7 +164,10 @@ func printNotes(out io.Writer, p *erasure.Preview) {
 		fmt.Fprintf(out, "One run lists and reaches at most %d posts. %d more are left for the next.\n", listedByCommands, p.Unlisted)
 	}
 	if p.Unsearched {
-		fmt.Fprintln(out, "There may be more near-copies: the search index is behind or broken, or too many posts hold these words.")
+		fmt.Fprintln(out, "There may be more near-copies: the search index is behind or broken, or there are too many posts to compare.")
+	}
+	if slices.ContainsFunc(p.Posts, func(post erasure.Post) bool { return post.Reason == erasure.SameWords }) {
+		fmt.Fprintln(out, "Posts listed as same_words show the same words, and may be honest. --near-copies leaves them; --with ID erases one.")
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // Reason is why a preview lists a post.
 type Reason string
 
-// The reasons. The last three are only offered: they stay unless they are ticked.
+// The reasons. The last four are only offered: they stay unless they are ticked.
 const (
 	Named        Reason = "named"
 	SameSender   Reason = "same_sender"
@@ -20,6 +20,7 @@ const (
 	NearCopy     Reason = "near_copy"     // of the purged post
 	AfterReading Reason = "after_reading" // the assistant's reply, anywhere, written after it read a listed post
 	Reply        Reason = "reply"         // anyone's published reply to a listed post
+	SameWords    Reason = "same_words"    // shows the purged post's words, and is not known to share its payload
 )
 
 // Post is a submission in a preview.
@@ -91,9 +92,15 @@ func (p *Preview) uncounted(keys []moderation.Key) []moderation.Key {
 	})
 }
 
-// addConsequences offers the replies to the listed posts and those written after reading
-// them, and then lists the grants that any of all those would reach.
 func (e *Eraser) addConsequences(ctx context.Context, p *Preview) error {
+	if err := e.addReplies(ctx, p); err != nil {
+		return err
+	}
+	return e.addGrants(ctx, p)
+}
+
+// addReplies offers the replies to the listed posts, and those written after reading them.
+func (e *Eraser) addReplies(ctx context.Context, p *Preview) error {
 	direct, err := e.Store.PublishedReplies(ctx, e.keys(p.ids()))
 	if err != nil {
 		return err
@@ -110,9 +117,11 @@ func (e *Eraser) addConsequences(ctx context.Context, p *Preview) error {
 	if err := e.add(ctx, p, AfterReading, false, e.keys(written)); err != nil {
 		return err
 	}
-	if err := e.add(ctx, p, Reply, false, direct); err != nil {
-		return err
-	}
+	return e.add(ctx, p, Reply, false, direct)
+}
+
+// addGrants lists the grants that erasing any listed post would reach.
+func (e *Eraser) addGrants(ctx context.Context, p *Preview) error {
 	affected, err := e.Broker.Affected(ctx, p.Subject, p.ids())
 	for _, a := range affected {
 		p.Grants = append(p.Grants, Grant{a, p.Purge()})

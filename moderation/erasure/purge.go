@@ -9,7 +9,8 @@ import (
 )
 
 // Purge previews removing what broker.Find finds: its copies and the assistant's answers to them
-// are erased, and the grants that read it are revoked. Its near-copies are offered.
+// are erased, and the grants that read it are revoked. Its near-copies are offered, and last
+// the posts that only show the same words.
 //
 // The named post comes after its copies, so that it is left to purge by if there are too many.
 func (e *Eraser) Purge(ctx context.Context, name string) (*Preview, error) {
@@ -38,32 +39,52 @@ func (e *Eraser) Purge(ctx context.Context, name string) (*Preview, error) {
 	if err := e.add(ctx, p, Answer, true, e.keys(answers)); err != nil {
 		return nil, err
 	}
-	near, err := e.nearCopies(ctx, p)
+	near, sameWords, err := e.postsLike(ctx, p)
 	if err != nil {
 		return nil, err
 	}
 	if err := e.add(ctx, p, NearCopy, false, near); err != nil {
 		return nil, err
 	}
-	return p, e.addConsequences(ctx, p)
+	if err := e.addReplies(ctx, p); err != nil {
+		return nil, err
+	}
+	// These come after the replies, since a reply to an honest post has nothing to do with the subject.
+	if err := e.add(ctx, p, SameWords, false, sameWords); err != nil {
+		return nil, err
+	}
+	return p, e.addGrants(ctx, p)
 }
 
-// nearCopies returns the subject's, oldest first. Once its text is gone, only its hash finds any.
-func (e *Eraser) nearCopies(ctx context.Context, p *Preview) ([]moderation.Key, error) {
+// postsLike returns the subject's near-copies, and the posts that may share only the words that
+// it shows. An attempt can borrow those from anyone, so its near-copies go by its payload.
+func (e *Eraser) postsLike(ctx context.Context, p *Preview) (near, sameWords []moderation.Key, err error) {
 	post := p.Subject.Post
-	if post == nil {
-		return p.Subject.SameText, nil
+	switch {
+	case p.Subject.Tool != "": // its text is all of it
+		return p.Subject.SameText, nil, nil
+	case post == nil: // nothing says what else it was sent with
+		return nil, p.Subject.SameText, nil
 	}
-	keys, whole, err := e.Index.NearCopies(ctx, *post)
+	alike, whole, err := e.Index.NearCopies(ctx, *post)
 	p.Unsearched = err != nil || !whole // a purge does not wait for a broken index
-	keys = p.uncounted(append(keys, p.Subject.SameText...))
+	alike = p.uncounted(append(alike, p.Subject.SameText...))
 	switch {
 	case post.Text().Empty():
-		return e.sentAlike(ctx, p, keys)
-	case post.Signals.Attempt() && detect.Sketch(post.Text().Reveal()) == detect.Print{}:
-		return e.attemptsAmong(ctx, keys) // it hid behind words that anyone might write
+		near, err = e.sentAlike(ctx, p, alike)
+	case !post.Signals.Attempt():
+		return alike, nil, nil
+	case detect.Sketch(post.Text().Reveal()) == detect.Print{}: // words that anyone might write
+		sameWords, err = e.attemptsAmong(ctx, alike)
+	default:
+		sameWords, err = alike, nil
 	}
-	return keys, nil
+	if err != nil {
+		return nil, nil, err
+	}
+	samePayload, whole, err := e.withSamePayload(ctx, *post)
+	p.Unsearched = p.Unsearched || !whole
+	return append(near, samePayload...), sameWords, err
 }
 
 const (
@@ -97,7 +118,7 @@ func (e *Eraser) sentAlike(ctx context.Context, p *Preview, keys []moderation.Ke
 
 func (e *Eraser) attemptsAmong(ctx context.Context, keys []moderation.Key) (attempts []moderation.Key, err error) {
 	for part := range slices.Chunk(keys, keysPerQuery) {
-		some, err := e.Store.Keys(ctx, nil, moderation.Filter{Signal: detect.Instruction | detect.HiddenText}, moderation.Range{Among: part})
+		some, err := e.Store.Keys(ctx, nil, suspectedAttempts(), moderation.Range{Among: part})
 		if err != nil {
 			return nil, err
 		}

@@ -35,6 +35,7 @@ type eraseSection struct {
 	Heading, Note string
 	Name          string // reader text, after the heading
 	Rows          []eraseRow
+	OneByOne      bool // it has no box that ticks them all
 }
 
 type eraseRow struct {
@@ -56,9 +57,10 @@ var reasonWords = []struct {
 	{erasure.Named, "Chosen", ""},
 	{erasure.Copy, "Copies", "Sent exactly as the chosen post was."},
 	{erasure.Answer, "The assistant’s answers to it", ""},
-	{erasure.NearCopy, "Near-copies", "Like it, but not the same: someone else may have written them. They stay unless you tick them."},
+	{erasure.NearCopy, "Near-copies", "Like it, but not the same. Those of a suspected attempt carry its hidden text or instruction, whatever they show. They stay unless you tick them."},
 	{erasure.AfterReading, "Replies that the assistant wrote after reading it", "They may repeat what it read. They stay unless you tick them."},
 	{erasure.Reply, "Published replies", "They stay, below a note that their parent is gone, unless you tick them."},
+	{erasure.SameWords, "Only the same visible words", "An attempt can borrow an honest comment’s words, and nothing else is known to link these to it. They stay unless you tick them, one by one."},
 }
 
 func (e erasing) showPreview(c *fiber.Ctx, asked eraseRequest, preview *erasure.Preview, notices ...console.Notice) error {
@@ -100,7 +102,7 @@ func sectionsOf(preview *erasure.Preview, ofSender bool) []eraseSection {
 	}
 	for _, words := range reasonWords {
 		if rows := byReason[words.reason]; len(rows) > 0 {
-			sections = append(sections, eraseSection{Heading: words.heading, Note: words.note, Rows: rows})
+			sections = append(sections, eraseSection{Heading: words.heading, Note: words.note, Rows: rows, OneByOne: words.reason == erasure.SameWords})
 		}
 	}
 	return sections
