@@ -247,3 +247,18 @@ func TestPurgingNearCopiesTakesTheHiddenTextAndSparesItsCover(t *testing.T) {
 		g.queueHolds("all", honest)
 	})
 }
+
+func TestTheSourceOfAnErasedPostIsThatPostAndNoCopy(t *testing.T) {
+	t.Parallel()
+	w := startWorkplace(t, dbtest.SQLite(t), nil)
+	post := func() string { return w.queuePost(stranger(), fields{"page": "/", "text": "Poison."}) }
+	first, second, a := post(), post(), w.assistant(w.grant("triage"))
+	a.expect("", "read_submission", fields{"id": first})
+	a.expect("", "read_submission", fields{"id": second})
+	source := func() string { return w.admin.see("/assistant/trace?hash="+second).find("section", "Source").text() }
+	w.cli("erase", second)
+	wantAll(t, source(), second, "has been erased", "One stored post")
+	w.cli("purge", "--yes", second)
+	wantAll(t, source(), second, "has been erased")
+	w.queueHolds("all")
+}

@@ -126,6 +126,9 @@ func (b *Broker) Find(ctx context.Context, name string) (Subject, error) {
 	}
 	found := choices[0]
 	found.SameText = sameText
+	if b.store.KeyOfID(moderation.ID(name)) != 0 { // also if it is erased, and a copy is stored or was read first
+		found.ID = name
+	}
 	return found, nil
 }
 

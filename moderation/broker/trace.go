@@ -90,7 +90,10 @@ func (b *Broker) Trace(ctx context.Context, name string) (t Trace, err error) {
 		t.Readers = append(t.Readers, h)
 	}
 	if t.Tool == "" {
-		t.Source = Source{Submission: t.ID, Hash: t.Hash, Post: t.Post}
+		t.Source = Source{Submission: t.ID, Hash: t.Hash}
+		if t.Post != nil && string(t.Post.ID) == t.ID {
+			t.Source.Post = t.Post
+		}
 		return t, nil
 	}
 	sources, err := b.sources(ctx, `seq = $2`, firstReads[0].Family, firstReads[0].Seq)

@@ -27,7 +27,7 @@ func (e *Eraser) Purge(ctx context.Context, name string) (*Preview, error) {
 	if err := e.add(ctx, p, Copy, true, copies); err != nil {
 		return nil, err
 	}
-	if p.Subject.Post != nil {
+	if p.Subject.HasCopy(named) {
 		if err := e.add(ctx, p, Named, true, []moderation.Key{named}); err != nil {
 			return nil, err
 		}
