@@ -262,3 +262,18 @@ func TestTheSourceOfAnErasedPostIsThatPostAndNoCopy(t *testing.T) {
 	wantAll(t, source(), second, "has been erased")
 	w.queueHolds("all")
 }
+
+func TestBackAfterErasingSaysThatThePostsAreGone(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, dbtest.SQLite(t), nil)
+	id, admin := g.queuePost(stranger(), fields{"page": "/", "text": "Spam."}), g.signIn(account.Admin)
+	admin.see("/erase?sender=" + id).eraseTicked().says("Erased 1 post.")
+	for _, asked := range []string{"sender", "post", "purge"} {
+		page := admin.read(admin.get("/erase?back=/threads&" + asked + "=" + id))
+		page.find("h1", "Those posts are gone")
+		page.link("See the audit log")
+		if to := page.find("a", "Continue").attr("href"); to != "/console/threads" {
+			t.Errorf("%s leads on to %s", asked, to)
+		}
+	}
+}

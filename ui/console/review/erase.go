@@ -90,13 +90,22 @@ func (e erasing) previewNamed(c *fiber.Ctx) error {
 	if _, ambiguous := errors.AsType[*broker.AmbiguousError](err); ambiguous {
 		return e.con.Redirect(c, "/assistant/trace?hash="+url.QueryEscape(asked.Purge))
 	}
+	if errors.Is(err, moderation.ErrNotFound) || errors.Is(err, broker.ErrUntraced) {
+		return e.showGone(c, asked)
+	}
 	if err != nil {
 		return err
 	}
 	if len(preview.Posts) == 0 && !preview.Purge() {
-		return web.ErrNotFound
+		return e.showGone(c, asked)
 	}
 	return e.showPreview(c, asked, preview)
+}
+
+// showGone answers for a preview whose posts are gone, as they are when Back is pressed after erasing.
+func (e erasing) showGone(c *fiber.Ctx, asked eraseRequest) error {
+	c.Status(http.StatusNotFound)
+	return e.pages.Render(c, "erase-gone", "Those posts are gone", asked)
 }
 
 func (e erasing) previewSelection(c *fiber.Ctx) error {
