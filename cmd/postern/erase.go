@@ -14,8 +14,8 @@ type eraseCommand struct {
 	IDs    []moderation.ID `arg:"" name:"id" help:"As queue list prints them."`
 	DryRun bool            `env:"-" help:"Only list what erasing them would reach."`
 
-	Sender     bool `env:"-" help:"Also erase every submission with the same fingerprint, and lift its blocks. Needs --yes."`
-	SameName   bool `env:"-" help:"With --sender: keep the posts that are not signed as a named one is."`
+	Sender     bool `env:"-" help:"Also erase every submission with the same fingerprint, and lift its blocks unless one of them is kept. Needs --yes."`
+	SameName   bool `env:"-" help:"With --sender: keep the posts that are not signed as a named one is, in any letter case."`
 	KeepBlocks bool `env:"-" help:"With --sender: lift no block."`
 	Shared     bool `env:"-" help:"With --sender: go on even if the address is a proxy's or a private one, which many people may share."`
 	confirmation

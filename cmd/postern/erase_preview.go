@@ -53,6 +53,7 @@ func (c confirmation) tick(p *erasure.Preview) error {
 		}
 		*ticked = i < len(c.With)
 	}
+	p.KeepBlocksOfPostsThatStay()
 	return nil
 }
 
@@ -125,7 +126,7 @@ func (c confirmation) print(std *stdio, p *erasure.Preview) error {
 	}
 	names := map[string]int{"": 0}
 	for _, post := range p.Posts {
-		name := post.Name().Reveal()
+		name := erasure.NameKey(post.Submission)
 		if _, known := names[name]; !known {
 			names[name] = len(names)
 		}

@@ -54,8 +54,9 @@ func TestErasingASenderListsFirstAndReturnsToTheSearch(t *testing.T) {
 		preview := evidence.press("Lift the block").press("Block this sender").link("Erase all from this sender")
 		wantAll(t, preview.find("li", "").text(), "Ida", "default", "published", "honest")
 		g.wantTally(moderation.Tally{Ordinary: 1, Approved: 1, Flagged: 1})
+		block := preview.find("label", "Lift the block").find("input", "").attr("value")
 
-		done := preview.submit("Erase what is ticked", preview.ticks("honest")...)
+		done := preview.submit("Erase what is ticked", append(preview.ticks("honest"), "block", block)...)
 		if to := done.header.Get("Location"); to != "/console"+search {
 			t.Errorf("erasing led to %s", to)
 		}
@@ -276,4 +277,32 @@ func TestBackAfterErasingSaysThatThePostsAreGone(t *testing.T) {
 			t.Errorf("%s leads on to %s", asked, to)
 		}
 	}
+}
+
+func TestErasingOneNameIgnoresItsCaseAndKeepsASharedBlock(t *testing.T) {
+	t.Parallel()
+	eachGateway(t, func(t *testing.T, g *gateway) {
+		from, admin := stranger(), g.signIn(account.Admin)
+		post := func(name, text string) string {
+			return g.queuePost(from, fields{"page": "/", "name": name, "text": text})
+		}
+		anna, _, spam := post("Anna", "A remark."), post("anna", "Another one."), post("Max", "Cheap watches.")
+		g.cli("block", "add", spam)
+
+		preview := admin.see("/erase?sender=" + anna)
+		wantAll(t, preview.find("h2", "anna").text(), "2 posts")
+		if slices.Contains(preview.ticks(), "block") {
+			t.Error("the block on two names is ticked")
+		}
+		list := g.cli("erase", "--sender", "--same-name", "--yes", anna)
+		if strings.Count(list, "name 1") != 2 || !regexp.MustCompile(`keep +block`).MatchString(list) || strings.Contains(list, "lifted") {
+			t.Errorf("listed:\n%s", list)
+		}
+		g.wantTally(moderation.Tally{Ordinary: 1})
+
+		if !slices.Contains(admin.see("/erase?sender="+spam).ticks(), "block") {
+			t.Error("the block on one name is not ticked")
+		}
+		wantAll(t, g.cli("erase", "--sender", "--same-name", "--yes", spam), "Blocks lifted: 1.")
+	})
 }

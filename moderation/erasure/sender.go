@@ -3,6 +3,9 @@ package erasure
 import (
 	"context"
 	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"postern/moderation"
 )
@@ -63,6 +66,39 @@ func (e *Eraser) Senders(ctx context.Context, named []moderation.Submission, aft
 // SameName reports whether a post is signed as one of the others is. Posts without a name are not.
 func SameName(post moderation.Submission, others []moderation.Submission) bool {
 	return !post.Name().Empty() && slices.ContainsFunc(others, func(other moderation.Submission) bool {
-		return other.Name().Reveal() == post.Name().Reveal()
+		return NameKey(other) == NameKey(post)
 	})
+}
+
+// NameKey is the same for posts whose names differ only in letter case, width or spacing. It is reader text.
+func NameKey(post moderation.Submission) string {
+	name := strings.Join(strings.Fields(norm.NFKC.String(post.Name().Reveal())), " ")
+	return strings.ToLower(strings.ToUpper(name))
+}
+
+// KeepBlocksOfPostsThatStay unticks the block on an address if one of its posts is unticked.
+// That post may be someone else's, and the block may be meant for them.
+func (p *Preview) KeepBlocksOfPostsThatStay() {
+	for i := range p.Blocks {
+		block := &p.Blocks[i]
+		if slices.ContainsFunc(p.Posts, func(post Post) bool { return !post.Ticked && post.Fingerprint == block.Fingerprint }) {
+			block.Ticked = false
+		}
+	}
+}
+
+// KeepBlocksOfSeveralNames unticks the block on an address that has posts under more than one
+// name. It is for a list in which the posts that stay are yet to be chosen.
+func (p *Preview) KeepBlocksOfSeveralNames() {
+	for i := range p.Blocks {
+		names := map[string]bool{}
+		for _, post := range p.Posts {
+			if post.Fingerprint == p.Blocks[i].Fingerprint {
+				names[NameKey(post.Submission)] = true
+			}
+		}
+		if len(names) > 1 {
+			p.Blocks[i].Ticked = false
+		}
+	}
 }

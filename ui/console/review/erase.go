@@ -75,7 +75,12 @@ func (e erasing) preview(ctx context.Context, asked eraseRequest) (*erasure.Prev
 		if err != nil {
 			return nil, err
 		}
-		return e.eraser.Senders(ctx, []moderation.Submission{named}, asked.After)
+		preview, err := e.eraser.Senders(ctx, []moderation.Submission{named}, asked.After)
+		if err != nil {
+			return nil, err
+		}
+		preview.KeepBlocksOfSeveralNames()
+		return preview, nil
 	}
 	moment, err := e.eraser.Moment(ctx)
 	if err != nil {

@@ -121,14 +121,15 @@ func published(rows ...eraseRow) int {
 func sectionsByName(rows []eraseRow) (sections []eraseSection) {
 	places := map[string]int{}
 	for _, row := range rows {
-		if _, known := places[row.Signed]; !known {
+		name := erasure.NameKey(row.Submission)
+		if _, known := places[name]; !known {
 			section := eraseSection{Heading: "Signed", Name: row.Signed}
 			if row.Signed == "" {
 				section.Heading = "Without a name"
 			}
-			places[row.Signed], sections = len(sections), append(sections, section)
+			places[name], sections = len(sections), append(sections, section)
 		}
-		section := &sections[places[row.Signed]]
+		section := &sections[places[name]]
 		section.Rows = append(section.Rows, row)
 	}
 	slices.SortStableFunc(sections, func(a, b eraseSection) int {
