@@ -108,3 +108,28 @@ func TestAToolThatChangesAndChangesBackCanKeepItsPin(t *testing.T) {
 	w.cli("grant", "tools", "--keep", reply{body: w.cli("grant", "tools", "--diff", "--json")}.field("sha256"))
 	call("")
 }
+
+func TestAnUndoneReplyIsShownAsNoLongerPublished(t *testing.T) {
+	t.Parallel()
+	w := startWorkplace(t, dbtest.SQLite(t), nil)
+	id := w.receive("When is the next talk?")
+	a := w.assistant(w.grant("answer", "--submission", id))
+	a.expect("", "read_submission", fields{"id": id})
+	proposal := a.expect("", "propose_reply", fields{"id": id, "text": "In May."}).Field("proposal")
+	check := func(unpublished bool) {
+		t.Helper()
+		shown := map[string]string{"postern trace": w.cli("trace", id)}
+		for _, path := range []string{"/proposals/" + proposal, "/proposals", "/assistant/trace?hash=" + id} {
+			shown[path] = w.admin.see(path).text()
+		}
+		for where, text := range shown {
+			if strings.Contains(text, "no longer published") != unpublished {
+				t.Errorf("unpublished is %t, and %s says: %s", unpublished, where, text)
+			}
+		}
+	}
+	approved := w.admin.see("/").press("Approve post and draft")
+	check(false)
+	approved.press("Undo")
+	check(true)
+}

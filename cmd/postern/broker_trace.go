@@ -117,9 +117,9 @@ func (p *tracePrinter) history(h broker.History) {
 			text += ", decided by " + o.Decider
 		}
 		if o.Reply != "" {
-			text += ", published as " + o.Reply
+			text += ", published as " + o.Reply + either(o.Unpublished(), ", which is no longer published", "")
 		}
 		p.line(map[string]any{"type": "proposal", "id": o.ID, "grant": o.Grant, "tool": o.Tool, "state": o.State,
-			"digest": o.Digest, "decider": o.Decider, "reply": o.Reply}, text)
+			"digest": o.Digest, "decider": o.Decider, "reply": o.Reply, "unpublished": o.Unpublished()}, text)
 	}
 }

@@ -110,6 +110,11 @@ func (p Proposal) VoidBecause() string {
 // IsReply reports whether the proposal is a reply on a thread.
 func (p Proposal) IsReply() bool { return p.Tool == policy.ProposeReply }
 
+// Unpublished reports whether it is a reply that was published and no longer is. Its state stays Done.
+func (p Proposal) Unpublished() bool {
+	return p.Reply != "" && (p.Published == nil || p.Published.State != moderation.Approved)
+}
+
 // Arguments lists all that would be sent; nothing once erased.
 func (p Proposal) Arguments() []Argument { return argumentsIn([]byte(p.Stored.Reveal())) }
 
