@@ -41,7 +41,9 @@ var everyForm = map[string]func(w formWalk){
 		w.request(http.MethodPost, console.Root+"/setup", w.token()+"&token="+token+"&name="+rand.Text()+"&password=12345678")
 	},
 
-	"/account/display-name":   func(w formWalk) { w.visit("/account").fill("/account/display-name", "display_name", "Ada") },
+	"/account/display-name": func(w formWalk) {
+		w.visit("/account").fill("/account/display-name", "display_name", "Ada "+rand.Text())
+	},
 	"/account/password":       func(w formWalk) { w.visit("/account").confirm("/account/password", "new", "another password") },
 	"/account/sign-out":       func(w formWalk) { w.visit("/account").fill("/account/sign-out") },
 	"/account/two-step":       func(w formWalk) { w.twoStep() },
@@ -50,7 +52,7 @@ var everyForm = map[string]func(w formWalk){
 
 	"/users/invite":       func(w formWalk) { w.invite() },
 	"/users/withdraw":     func(w formWalk) { w.invite(); w.visit("/users").fill("/users/withdraw") },
-	"/users/display-name": func(w formWalk) { w.ownPage().fill("/users/display-name", "display_name", "Ada") },
+	"/users/display-name": func(w formWalk) { w.ownPage().fill("/users/display-name", "display_name", "Ada "+rand.Text()) },
 	"/users/rights":       func(w formWalk) { w.ownPage().confirm("/users/rights", "role", "moderator") },
 	"/users/sign-out":     func(w formWalk) { w.ownPage().fill("/users/sign-out") },
 	"/users/two-step/off": func(w formWalk) { w.twoStep(); w.ownPage().confirm("/users/two-step/off") },

@@ -85,6 +85,7 @@ var (
 	ErrNameTaken      = invalid("name_taken", "That name is taken.")
 	ErrDisplayName    = invalid("invalid_display_name", "A display name has up to 40 characters, with at least one letter and none that is invisible.")
 	ErrDisplayAddress = invalid("address_as_display_name", "A display name is published, so it cannot be an e-mail address or hold an @.")
+	ErrDisplayTaken   = invalid("display_name_taken", "Replies would be signed with the name of a colleague or of the assistant. Choose another display name.")
 	ErrShortPassword  = invalid("short_password", "A password needs at least 8 characters.")
 	ErrRole           = invalid("invalid_role", "The role must be admin or moderator.")
 	ErrAdminSites     = invalid("admin_sites", "An admin works on every site, so choose no sites, or choose the role of moderator.")

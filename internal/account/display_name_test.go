@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"postern/internal/audit"
+	"postern/internal/db"
 )
 
 func TestDisplayNameIsNeverAnAddress(t *testing.T) {
@@ -33,5 +34,35 @@ func TestDisplayNameIsNeverAnAddress(t *testing.T) {
 		if names, err := f.Names(t.Context()); err != nil || !slices.Equal(names, []string{"Ada", address, "علی\u200cرضا"}) {
 			t.Errorf("the staff's names are %q (%v)", names, err)
 		}
+	})
+}
+
+func TestDisplayNameIsNoColleaguesAndNotTheAssistants(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		set := func(name, displayName string) error {
+			_, err := f.SetDisplayName(t.Context(), audit.Shell, name, displayName)
+			return err
+		}
+		add := func(name, displayName string) error {
+			_, err := f.Add(t.Context(), audit.Shell, Signup{Name: name, DisplayName: displayName, Password: password}, Rights{Role: Moderator})
+			return err
+		}
+		want(t, set("Ada", "The Editor"), nil)
+		want(t, add("bo", ""), nil)
+		for _, taken := range []string{"ADA", "Ａda", "A\u200dda", "the  editor", "assistant"} {
+			want(t, set("bo", taken), ErrDisplayTaken)
+		}
+		want(t, add("cy", "Ada"), ErrDisplayTaken)
+		want(t, add("Assistant", ""), ErrDisplayTaken)
+		want(t, add("the editor", ""), ErrDisplayTaken)
+		for _, c := range [][2]string{{"Ada", "ada"}, {"Ada", "Moderator"}, {"bo", "Moderator"}, {"bo", ""}} {
+			want(t, set(c[0], c[1]), nil)
+		}
+
+		want(t, f.db.Write(t.Context(), func(tx *db.Tx) error {
+			_, err := tx.Exec(t.Context(), `UPDATE users SET display_name = 'Ada'`) // as an earlier release allowed
+			return err
+		}), nil)
+		want(t, set("bo", "Ada"), nil)
 	})
 }

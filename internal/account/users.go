@@ -49,7 +49,9 @@ func cleanName(name string) string {
 }
 
 // nameKey is the same for every way of typing one name.
-func nameKey(name string) string { return strings.ToLower(strings.ToUpper(cleanName(name))) }
+func nameKey(name string) string { return foldCase(cleanName(name)) }
+
+func foldCase(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
 func find(ctx context.Context, q db.Querier, missing error, condition string, args ...any) (userRow, error) {
 	var row userRow
@@ -157,6 +159,9 @@ func insertUser(ctx context.Context, tx *db.Tx, r userRow) error {
 	}
 	if added == 0 {
 		return ErrNameTaken
+	}
+	if err := checkDisplayNameFree(ctx, tx, r); err != nil {
+		return err
 	}
 	return dropVoidInvitations(ctx, tx)
 }
