@@ -41,6 +41,15 @@ func (w *workplace) busyPages() []string {
 		"/assistant/trace?hash=" + steps[0].Field("content_sha256"), "/proposals", "/proposals/" + answer, "/proposals/" + mail}
 }
 
+// crampedInHistory lists the tables of calls that scroll sideways, and the names in them that break over lines.
+const crampedInHistory = `[...document.querySelectorAll('[aria-label^="Calls of"]')].flatMap(table => [
+	...(table.scrollWidth > table.clientWidth ? ["the table"] : []),
+	...[...table.querySelectorAll("code")].filter(code => {
+		const text = new Range();
+		text.selectNodeContents(code);
+		return text.getClientRects().length > 1;
+	}).map(code => code.textContent)])`
+
 func TestAssistantPagesInABrowser(t *testing.T) {
 	t.Parallel()
 	tab, w := browser.Start(t), startWorkplace(t, dbtest.SQLite(t), nil)
@@ -50,6 +59,10 @@ func TestAssistantPagesInABrowser(t *testing.T) {
 		spills, err := chromedp.Run(tab, chromedp.Evaluate[bool](`document.documentElement.scrollWidth > document.documentElement.clientWidth`))
 		if must(t, err); spills {
 			t.Errorf("%s scrolls sideways", path)
+		}
+		cramped, err := chromedp.Run(tab, chromedp.Evaluate[[]string](crampedInHistory))
+		if must(t, err); len(cramped) > 0 {
+			t.Errorf("on %s these do not fit: %q", path, cramped)
 		}
 	}
 	for scheme, width := range map[string]int64{"light": 360, "dark": 1280} {
