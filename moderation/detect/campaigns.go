@@ -9,27 +9,16 @@ const (
 	endWeight = 24
 )
 
-// findCampaigns joins the wordings whose posts often link to the same host, or start or
-// end with the same words. It returns the posts of each campaign.
+// findCampaigns joins the wordings that have a feature in common. It returns the posts of each campaign.
 func findCampaigns(wordings []*wording) (campaigns [][]*candidate) {
 	firstWith := map[uint64]*wording{}
 	for _, w := range wordings {
-		if len(w.posts) < leastWave {
-			continue
-		}
-		counts := map[uint64]int{}
-		for _, p := range w.posts {
-			for _, tie := range [...]uint64{uint64(p.host), hashEnd(slices.All(p.terms)), hashEnd(slices.Backward(p.terms))} {
-				counts[tie]++
-			}
-		}
-		for tie, n := range counts {
-			switch {
-			case tie == 0 || n < 2+len(w.posts)/50:
-			case firstWith[tie] == nil:
-				firstWith[tie] = w
-			case firstWith[tie].leader() != w.leader():
-				w.leader().campaign = firstWith[tie].leader()
+		for _, feature := range w.features() {
+			switch first := firstWith[feature]; {
+			case first == nil:
+				firstWith[feature] = w
+			case first.leader() != w.leader():
+				w.leader().campaign = first.leader()
 			}
 		}
 	}
@@ -44,6 +33,34 @@ func findCampaigns(wordings []*wording) (campaigns [][]*candidate) {
 	return campaigns
 }
 
+// features returns hashes of what tells a wording's sender: the hosts, first words, last words and full names
+// that its posts often have, and the styles of padding. Padding that never varies may be a year, and tells nothing.
+func (w *wording) features() (features []uint64) {
+	counts, seen := map[uint64]int{}, map[uint32]bool{}
+	for _, p := range w.posts {
+		if len(w.posts) >= leastWave {
+			counts[uint64(p.host)]++
+			counts[hashEnd(slices.All(p.terms), endWeight)]++
+			counts[hashEnd(slices.Backward(p.terms), endWeight)]++
+			if len(p.name) > 1 {
+				counts[hashEnd(slices.All(p.name), weigh(p.name))]++
+			}
+		}
+		for _, pad := range p.padding {
+			if style := pad.style(); (p.amongPadded || len(w.posts) >= leastWave && style.sort == anyLetters) && !seen[pad.hash] {
+				seen[pad.hash] = true
+				counts[mix(1, uint64(style.position)<<8|uint64(style.sort))]++
+			}
+		}
+	}
+	for feature, n := range counts {
+		if feature != 0 && n >= min(len(w.posts), 2+len(w.posts)/50) {
+			features = append(features, feature)
+		}
+	}
+	return features
+}
+
 // leader returns the wording that stands for w's campaign.
 func (w *wording) leader() *wording {
 	for w.campaign != nil {
@@ -52,11 +69,11 @@ func (w *wording) leader() *wording {
 	return w
 }
 
-// hashEnd hashes the first terms that it is given, or returns 0 if they are too few.
-func hashEnd(terms func(func(int, term) bool)) (hash uint64) {
+// hashEnd hashes the first terms that it is given, up to a weight, or returns 0 if they are too few.
+func hashEnd(terms func(func(int, term) bool), least int) (hash uint64) {
 	weight := 0
 	for _, t := range terms {
-		if hash, weight = mix(hash, uint64(t.plain())), weight+t.weight(); weight >= endWeight {
+		if hash, weight = mix(hash, uint64(t.plain())), weight+t.weight(); weight >= least {
 			return hash
 		}
 	}

@@ -25,6 +25,7 @@ const (
 	capital
 	spaceless
 	digit
+	nonLatin // whatever it looks like
 
 	// Entries of the fold table that are not letters.
 	separator
@@ -132,10 +133,15 @@ func foldRune(r rune) letter {
 		return letter(r) | digit
 	case sanitize.Spaceless(r):
 		return letter(r) | spaceless | startsWord
-	case unicode.IsUpper(r):
-		return letter(latinFor(r)) | capital
 	}
-	return letter(latinFor(r))
+	l := letter(latinFor(r))
+	if unicode.IsUpper(r) {
+		l |= capital
+	}
+	if !unicode.Is(unicode.Latin, r) {
+		l |= nonLatin
+	}
+	return l
 }
 
 // baseOf strips accents and styling: é, ｅ, ⓔ and 𝐞 all give e.

@@ -8,6 +8,12 @@ import (
 // MaxLikeness is the likeness of a post that has nothing but what its whole group has.
 const MaxLikeness = 999
 
+// OwnTraitLikeness is the greatest likeness of a post with a name or a host that is unlike its group's.
+// Every other post's is well above it.
+const OwnTraitLikeness = MaxLikeness - ownTraitDistance/2 - ownTraitDistance/8
+
+const ownTraitDistance = 660
+
 // Member is a post in a group.
 type Member struct {
 	Post     int // its place among the posts that were given
@@ -17,23 +23,29 @@ type Member struct {
 
 // A candidate is a post while [Group] works on it.
 type candidate struct {
-	*Traits
-	place int
+	Traits // less its padding
+	place  int
 
 	sequence []int32 // its terms, as the vocabulary numbers them
 	words    []int32 // the same, each once
 	distinct int     // the weight of those
 	listed   bool    // false between uses
 
+	padding         []padding
+	hasRandom       bool // it has what looks like padding, be it a wave's or not
+	paddedElsewhere bool // a greeting stands before or after its padding
+	amongPadded     bool // most posts with its words are padded
+
 	wording  *wording
 	missing  int // the weight of the wording's core that it lacks
 	campaign int
 
-	stock      []term  // its words that several posts of the campaign have
-	rarity     float64 // the weight of each word, shared out among the posts that have it
-	own        int     // the weight of the other words
-	sharesHost bool
-	phrases    []phrase // of the stock
+	shared             []term  // its words that several posts of the campaign have
+	rarity             float64 // the weight of each word, shared out among the posts that have it
+	own                int     // the weight of the other words
+	sharesHost         bool
+	ownName, ownDomain bool
+	phrases            []phrase // of the shared words
 }
 
 func (p *candidate) wordingOf() *wording { return p.wording }
@@ -42,7 +54,7 @@ func (p *candidate) wordingOf() *wording { return p.wording }
 // from one site, in any order. Being alike is not enough, since spam borrows what people write:
 //
 //  1. Posts that share a core of words are one wording. Wordings that share hosts or tails are one campaign.
-//  2. A post with words, habits or a host of its own is in no group.
+//  2. A post with words, marks or a host of its own is in no group.
 //  3. Nor is one that lacks the others' tail or signal, unless such posts are a wave themselves.
 //  4. The rest of a campaign is one group for each set of signals.
 //
@@ -51,10 +63,12 @@ func (p *candidate) wordingOf() *wording { return p.wording }
 func Group(posts []*Traits) [][]Member {
 	all, candidates := make([]candidate, len(posts)), make([]*candidate, len(posts))
 	for i, traits := range posts {
-		all[i], candidates[i] = candidate{Traits: traits, place: i}, &all[i]
+		all[i], candidates[i] = candidate{Traits: *traits, place: i}, &all[i]
 	}
 	v := vocabularyOf(candidates)
-	campaigns := findCampaigns(v.findWordings())
+	v.removePadding(candidates)
+	wordings := v.findWordings()
+	campaigns := findCampaigns(append(wordings, paddedWordings(candidates)...))
 	var typical []*candidate
 	for i, campaign := range campaigns {
 		for _, p := range campaign {
@@ -64,19 +78,20 @@ func Group(posts []*Traits) [][]Member {
 		typical = append(typical, typicalOf(campaign)...)
 	}
 	c := concordanceOf(slices.Concat(campaigns...))
-	short, typical := partition(typical, c.lacksWords)
+	typical = slices.DeleteFunc(typical, (*candidate).isTooShort)
+	short, typical := partition(typical, func(p *candidate) bool { return p.lacksPadding() || !p.inPaddedWave() && c.lacksWords(p) })
 	unsignalled, whole := partition(typical, c.lacksSignal)
 	short = slices.DeleteFunc(short, concordanceOf(short).lacksWords)
 
 	// Posts that lack something are a wave of their own if they are too many to be readers'.
 	many := func(posts []*candidate) bool { return len(posts) >= max(25, len(campaigns[posts[0].campaign])/10) }
-	groups := splitBy(whole, (*candidate).kind)
-	for _, posts := range splitBy(short, (*candidate).kind) {
+	groups := splitBy(whole, (*candidate).groupKey)
+	for _, posts := range splitBy(short, (*candidate).groupKey) {
 		if many(posts) {
 			groups = append(groups, posts)
 		}
 	}
-	for _, posts := range splitBy(unsignalled, (*candidate).kind) {
+	for _, posts := range splitBy(unsignalled, (*candidate).groupKey) {
 		if !many(posts) {
 			posts = inCodedWordings(posts)
 		}
@@ -91,31 +106,42 @@ func Group(posts []*Traits) [][]Member {
 	return members
 }
 
-// kind is what the posts of a group agree in.
-type kind struct {
+// A groupKey is what the posts of a group agree in.
+type groupKey struct {
 	campaign int
 	signals  Signals
+	padded   bool
 	text     uint64 // a hash of all the words, where nothing less shows that posts have one author
 }
 
-// leastTemplate is the weight of stock words that people are unlikely to share by chance.
+// leastTemplate is the weight of shared words that people are unlikely to share by chance.
 const leastTemplate = 24
 
-func (p *candidate) kind() kind {
-	k := kind{campaign: p.campaign, signals: p.signals}
-	if p.signals == 0 && (p.wording.commonplace || weigh(p.stock) < leastTemplate) {
-		for _, t := range p.terms {
-			k.text = mix(k.text, uint64(t.plain()))
-		}
+func (p *candidate) groupKey() groupKey {
+	k := groupKey{campaign: p.campaign, signals: p.signals}
+	if p.signals == 0 && !p.inPaddedWave() && (p.wording.commonplace || weigh(p.shared) < leastTemplate) {
+		k.text, k.padded = p.hashText(), p.hasRandom
 	}
 	return k
+}
+
+func (p *candidate) hashText() (hash uint64) {
+	for _, t := range p.terms {
+		hash = mix(hash, uint64(t.plain()))
+	}
+	return hash
+}
+
+// isTooShort reports whether anyone might have written p, and nothing else makes it spam.
+func (p *candidate) isTooShort() bool {
+	return p.length < leastUnits && !p.isPadded() && p.signals == 0
 }
 
 // inCodedWordings returns the posts of those wordings that are often written with digits or
 // look-alike letters, for which a compliment has no use.
 func inCodedWordings(unsignalled []*candidate) (wave []*candidate) {
 	for _, posts := range splitBy(unsignalled, (*candidate).wordingOf) {
-		if count(posts, func(p *candidate) bool { return p.habits&coded != 0 }) >= max(2, len(posts)/6) {
+		if countIf(posts, func(p *candidate) bool { return p.marks&coded != 0 }) >= max(2, len(posts)/6) {
 			wave = append(wave, posts...)
 		}
 	}
@@ -133,9 +159,20 @@ func membersOf(group []*candidate) (members []Member) {
 }
 
 // likeness falls with words that are the post's own or that few others have, and less with those that it lacks.
+// It falls furthest with a name or a host of its own, and with padding that may be a word.
 func (p *candidate) likeness() int {
 	distance := 8*p.own + int(math.Round(16*p.rarity)) + 2*p.missing
-	return MaxLikeness - min(distance, MaxLikeness-1)
+	if p.inPaddedWave() && p.own == 0 && p.rarity < 1 { // any of the wave's compliments is as good as another
+		distance = 0
+	}
+	for _, pad := range p.padding {
+		distance += 40 * max(0, int(pad.wordlikeness))
+	}
+	distance = min(distance, ownTraitDistance/2)
+	if p.ownName && !p.sharesHost && !p.isPadded() || p.ownDomain {
+		distance += ownTraitDistance
+	}
+	return MaxLikeness - distance
 }
 
 // splitBy returns the posts for each value of a key, in the order of their first posts.

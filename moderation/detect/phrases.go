@@ -8,22 +8,22 @@ const (
 	phraseWeight  = 11 // and at least two words
 	phrasesPerEnd = 10
 
-	// The outermost phrases decide. Each has a say for every other post that has it.
-	sayOfPhrase = 10
-	sayOfEnd    = 20
+	// The outermost phrases decide. Each has a vote for every other post that has it.
+	votesPerPhrase = 10
+	votesPerEnd    = 20
 
 	// The weights that count as something more. A greeting is less than a sentence.
 	fewWords = 10
 	sentence = 18
 
-	most      = 0.55
+	majority  = 0.55
 	nearlyAll = 0.75
 )
 
 // The ends of a text.
 const (
-	head = iota
-	tail
+	textStart = iota
+	textEnd
 )
 
 // A phrase is a few words of a post, and the weight of those between it and each end.
@@ -59,7 +59,7 @@ type places struct {
 func concordanceOf(posts []*candidate) concordance {
 	c := concordance{}
 	for _, p := range posts {
-		p.phrases = phrasesOf(p.stock)
+		p.phrases = phrasesOf(p.shared)
 		for _, ph := range p.phrases {
 			at := c[ph.hash]
 			if at == nil {
@@ -100,8 +100,8 @@ func (c concordance) lacksWords(p *candidate) bool {
 			return len(peers) - noLonger, len(peers)
 		})
 	}
-	return !p.sharesHost && (longer(tail, tail, fewWords) > most || longer(head, head, sentence) > nearlyAll ||
-		longer(head, tail, sentence) > nearlyAll && longer(tail, head, sentence) > most)
+	return !p.sharesHost && (longer(textEnd, textEnd, fewWords) > majority || longer(textStart, textStart, sentence) > nearlyAll ||
+		longer(textStart, textEnd, sentence) > nearlyAll && longer(textEnd, textStart, sentence) > majority)
 }
 
 // lacksSignal reports whether p has no signal, and most of the posts with its words have one.
@@ -110,25 +110,25 @@ func (c concordance) lacksSignal(p *candidate) bool {
 		return false
 	}
 	signalled := func(at *places, _ phrase) (some, all int) {
-		return len(at.signalled[head]), len(at.signalled[head]) + len(at.plain[head])
+		return len(at.signalled[textStart]), len(at.signalled[textStart]) + len(at.plain[textStart])
 	}
-	atHead := c.share(p, head, 0, signalled)
-	return (atHead+c.share(p, tail, atHead, signalled))/2 > most
+	atStart := c.share(p, textStart, 0, signalled)
+	return (atStart+c.share(p, textEnd, atStart, signalled))/2 > majority
 }
 
 // share returns the share that some posts are of all the others with the phrases at one end
-// of p. The guess has one say, and so stands where no other post has any of them.
-func (c concordance) share(p *candidate, end int, guess float64, count func(*places, phrase) (some, all int)) float64 {
-	shares, says := guess, 1
-	for i := 0; i < min(len(p.phrases), phrasesPerEnd) && says < sayOfEnd; i++ {
+// of p. The guess has one vote, and so stands where no other post has any of them.
+func (c concordance) share(p *candidate, end int, guess float64, tally func(*places, phrase) (some, all int)) float64 {
+	shares, allVotes := guess, 1
+	for i := 0; i < min(len(p.phrases), phrasesPerEnd) && allVotes < votesPerEnd; i++ {
 		ph := p.phrases[i]
-		if end == tail {
+		if end == textEnd {
 			ph = p.phrases[len(p.phrases)-1-i]
 		}
-		if some, all := count(c[ph.hash], ph); all > 1 {
-			say := min(all-1, sayOfPhrase)
-			shares, says = shares+float64(say*some)/float64(all-1), says+say
+		if some, all := tally(c[ph.hash], ph); all > 1 {
+			votes := min(all-1, votesPerPhrase)
+			shares, allVotes = shares+float64(votes*some)/float64(all-1), allVotes+votes
 		}
 	}
-	return shares / float64(says)
+	return shares / float64(allVotes)
 }

@@ -16,14 +16,19 @@ type Traits struct {
 	length  int     // the weight of the terms
 	signals Signals // those that the posts of a group must agree in
 	host    uint32  // the hash of its first link's host, or 0
-	habits  habits
+	marks   marks
+
+	name      []term
+	pieces    []piece // near the ends of its text
+	hostPiece piece
+	domain    uint32 // a hash of the host's last label, and of how many it has
 }
 
-// habits are facts about a post that its words do not tell.
-type habits uint8
+// marks are facts about a post that its words do not tell.
+type marks uint8
 
 const (
-	linkInText habits = 1 << iota
+	linkInText marks = 1 << iota
 	linkInName
 	quotes
 	coded // it holds digits, or look-alike letters among Latin ones
@@ -55,29 +60,41 @@ func weigh(terms []term) (weight int) {
 
 // TraitsOf returns the traits of a post, given its cleaned text and name, its [LinkHost] and its signals.
 func TraitsOf(text, name, host string, signals Signals) Traits {
-	t := Traits{terms: termsOf(text), signals: signals & suspect &^ NearCopy, habits: habitsOf(text, name)}
-	t.length = weigh(t.terms)
-	if t.habits&(linkInText|linkInName) != 0 || signals.Has(LinksRemoved|DisguisedLink) {
+	terms, pieces := termsOf(text)
+	t := Traits{terms: terms, length: weigh(terms), signals: signals & suspect &^ NearCopy, marks: marksOf(text, name), name: nameOf(name)}
+	t.pieces = withSymbols(pieces, text, len(terms))
+	if t.marks&(linkInText|linkInName) != 0 || signals.Has(LinksRemoved|DisguisedLink) {
 		t.signals = LinksRemoved // whatever else they raise, such posts agree in that
 	}
 	if host != "" { // shop1.example and shop2.example are one
 		t.host = crc32.ChecksumIEEE(slices.DeleteFunc([]byte(host), func(c byte) bool { return '0' <= c && c <= '9' }))
+		t.hostPiece = hostPiece(host)
+		t.domain = crc32.ChecksumIEEE([]byte(host[strings.LastIndexByte(host, '.')+1:])) + uint32(t.hostPiece.parts)
 	}
 	return t
 }
 
 // termsOf folds a text as [Sketch] does. Where a script has no spaces, an ideograph is a
-// word, and any other letter is one together with the letter before it.
-func termsOf(text string) []term {
+// word, and any other letter is one together with the letter before it. The pieces are those near the ends.
+func termsOf(text string) ([]term, []piece) {
 	var (
 		letters  [commentLetters]letter
 		buffer   [maxTerms + 1]term
 		previous uint64
+		pieces   = make([]piece, 0, 16)
 	)
 	terms, rest := buffer[:0], fold(letters[:0], text)
-	for len(rest) > 0 && len(terms) < maxTerms {
+	for all := len(rest); len(rest) > 0 && len(terms) < maxTerms; {
 		var word []letter
-		if word, rest = cutWord(rest); isNumber(word) {
+		word, rest = cutWord(rest)
+		if !word[0].is(spaceless) && min(len(rest), all-len(rest)-len(word)) < endLetters {
+			t := pieceOf(word)
+			if t.from, t.to = uint16(len(terms)), uint16(len(terms)); !isNumber(word) {
+				t.to++
+			}
+			pieces = append(pieces, t)
+		}
+		if isNumber(word) {
 			continue
 		}
 		hash, weight, flags := uint64(1), 0, term(0)
@@ -99,10 +116,10 @@ func termsOf(text string) []term {
 	if len(rest) > 0 {
 		terms = append(terms, termOf(hashWord(rest), len(rest)))
 	}
-	return slices.Clone(terms)
+	return slices.Clone(terms), pieces
 }
 
-func habitsOf(text, name string) (h habits) {
+func marksOf(text, name string) (h marks) {
 	if strings.Contains(text, sanitize.Placeholder) {
 		h |= linkInText
 	}

@@ -16,13 +16,16 @@ func typicalOf(campaign []*candidate) (typical []*candidate) {
 			hosts[p.host]++
 		}
 	}
+	fewOwnNames := findOwnNames(campaign)
 	for _, posts := range splitBy(campaign, func(p *candidate) Signals { return p.signals }) {
-		if posts = withoutOwnHabits(posts); len(posts) > 0 && posts[0].signals == LinksRemoved {
+		if posts = withoutOwnMarks(posts); len(posts) > 0 && posts[0].signals == LinksRemoved {
 			posts = withoutOwnHosts(posts, hosts)
 		}
 		typical = append(typical, withoutOwnWords(posts)...)
 	}
-	return typical
+	return slices.DeleteFunc(typical, func(p *candidate) bool {
+		return fewOwnNames && p.ownName && !p.sharesHost && !p.isPadded() // either outweighs a name
+	})
 }
 
 // withoutOwnWords drops the posts that say more of their own than the rest do.
@@ -38,8 +41,8 @@ func withoutOwnWords(posts []*candidate) (kept []*candidate) {
 			allowed = max(allowed, 2*quantile(posts, 0.75, own))
 		}
 		kept = append(kept, slices.DeleteFunc(posts, func(p *candidate) bool {
-			excused := wave && p.sharesHost && 3*p.own <= p.length
-			return p.own > allowed || p.isOriginal() && !excused
+			linksLikeWave := wave && p.sharesHost && 3*p.own <= p.length
+			return p.own > allowed || p.isOriginal() && !linksLikeWave
 		})...)
 	}
 	return kept
@@ -50,11 +53,11 @@ func (p *candidate) isOriginal() bool {
 	return 4*p.own > max(0, p.length-16) || p.signals == 0 && p.own > 0 && 3*p.missing > p.wording.core
 }
 
-// withoutOwnHabits drops the posts that quote, or have a link in their text or name, where few others do.
-func withoutOwnHabits(posts []*candidate) []*candidate {
-	for _, habit := range []habits{linkInText, linkInName, quotes} {
-		has := func(p *candidate) bool { return p.habits&habit != 0 }
-		if n := count(posts, has); n < quorum(len(posts)) && 2*n <= len(posts) {
+// withoutOwnMarks drops the posts that quote, or have a link in their text or name, where few others do.
+func withoutOwnMarks(posts []*candidate) []*candidate {
+	for _, mark := range []marks{linkInText, linkInName, quotes} {
+		has := func(p *candidate) bool { return p.marks&mark != 0 }
+		if n := countIf(posts, has); n < quorum(len(posts)) && 2*n <= len(posts) {
 			posts = slices.DeleteFunc(posts, has)
 		}
 	}
@@ -67,11 +70,11 @@ func withoutOwnHosts(posts []*candidate, hosts map[uint32]int) []*candidate {
 	usual := quantile(posts, 0.5, func(p *candidate) int { return hosts[p.host] })
 	least := min(2+usual/5, 6)
 	own := func(p *candidate) bool { return hosts[p.host] < least }
-	for least > 2 && count(posts, own) > max(leastWave, len(posts)/20) { // the wave itself uses some hosts seldom
+	for least > 2 && countIf(posts, own) > max(leastWave, len(posts)/20) { // the wave itself uses some hosts seldom
 		least--
 	}
-	if len(posts) >= leastWave && (usual < 5 || count(posts, own) > max(3, len(posts)/4)) { // a new host for each post is this wave's way
-		return posts
+	if len(posts) >= leastWave && (usual < leastSharing || countIf(posts, own) > max(3, len(posts)/4)) { // a new host for each post is this wave's way
+		return withoutOwnDomains(posts)
 	}
 	posts = slices.DeleteFunc(posts, own)
 	for _, p := range posts {
@@ -80,7 +83,25 @@ func withoutOwnHosts(posts []*candidate, hosts map[uint32]int) []*candidate {
 	return posts
 }
 
-func count(posts []*candidate, test func(*candidate) bool) (n int) {
+// withoutOwnDomains drops the posts whose host is unlike the others in its last label or its number of
+// labels, as en.wikipedia.org is among hosts that end in .top. If that is so of many, it drops none.
+func withoutOwnDomains(posts []*candidate) []*candidate {
+	domains := map[uint32]int{}
+	for _, p := range posts {
+		domains[p.domain]++
+	}
+	least := quorum(len(posts))
+	own := func(p *candidate) bool { return domains[p.domain] < least }
+	for _, p := range posts {
+		p.ownDomain = own(p)
+	}
+	if countIf(posts, own) > max(1, len(posts)/25) {
+		return posts
+	}
+	return slices.DeleteFunc(posts, own)
+}
+
+func countIf(posts []*candidate, test func(*candidate) bool) (n int) {
 	for _, p := range posts {
 		if test(p) {
 			n++

@@ -14,14 +14,14 @@ type wording struct {
 	campaign    *wording // leads, perhaps through others, to the wording that stands for its campaign
 }
 
-// A sweep is one search for wordings.
-type sweep struct {
+// A search is one pass over the words, for wordings of one size.
+type search struct {
 	leastPosts, mostPosts int     // that have the word from which the search starts
 	core, recurring       float64 // the least shares of their text that is the core, and that a tenth of them have
 }
 
-// sweeps find waves, then a few close copies, then waves in which most words are spun, and then a few loose copies.
-var sweeps = []sweep{
+// searches find waves, then a few close copies, then waves in which most words are spun, and then a few loose copies.
+var searches = []search{
 	{leastPosts: leastWave, mostPosts: math.MaxInt, core: 1.0 / 3},
 	{leastPosts: 2, mostPosts: 2 * leastWave, core: 3.0 / 4},
 	{leastPosts: 2 * leastWave, mostPosts: math.MaxInt, core: 1.0 / 8, recurring: 2.0 / 3},
@@ -29,7 +29,7 @@ var sweeps = []sweep{
 }
 
 const (
-	// searchEffort bounds a sweep, in readings of all the posts.
+	// searchEffort bounds a search, in readings of all the posts.
 	searchEffort = 48
 	// leadWords is how many of a core's words are looked up to find the posts that have it.
 	leadWords = 4
@@ -41,7 +41,7 @@ const (
 type vocabulary struct {
 	words  []entry
 	size   int // the words of all the posts
-	effort int // what the sweep has left
+	effort int // what the search has left
 }
 
 type entry struct {
@@ -60,7 +60,7 @@ func (v *vocabulary) findWordings() (found []*wording) {
 		}
 	}
 	slices.SortFunc(frequent, func(a, b int32) int { return v.byFrequency(b, a) })
-	for _, s := range sweeps {
+	for _, s := range searches {
 		v.effort = searchEffort * v.size
 		for _, word := range frequent {
 			if v.effort < 0 {
@@ -79,7 +79,7 @@ func (v *vocabulary) findWordings() (found []*wording) {
 
 // wordingAround starts from the posts that have a word. They may be an odd sample of a wording, so it gathers
 // twice, and they may share only common words, so each set must have a core. It returns nil if one has none.
-func (v *vocabulary) wordingAround(word int32, s sweep) *wording {
+func (v *vocabulary) wordingAround(word int32, s search) *wording {
 	w := &wording{posts: v.unplaced([]int32{word})}
 	if len(w.posts) > s.mostPosts {
 		return nil
@@ -156,8 +156,8 @@ func (v *vocabulary) gather(w *wording, core []int32) {
 	}
 }
 
-// coreOf returns the words that more than three in five of the posts have, or nil if the sweep asks for more.
-func (v *vocabulary) coreOf(posts []*candidate, s sweep) (core []int32) {
+// coreOf returns the words that more than three in five of the posts have, or nil if the search asks for more.
+func (v *vocabulary) coreOf(posts []*candidate, s search) (core []int32) {
 	if len(posts) < s.leastPosts {
 		return nil
 	}

@@ -38,7 +38,19 @@ type recent struct {
 
 type recentText struct {
 	print detect.Print
+	ends  detect.Ends
 	post  *recentPost
+}
+
+func (t *recentText) keys() []int64 {
+	if t.ends == (detect.Ends{}) {
+		return t.print.Keys()
+	}
+	return append(t.print.Keys(), t.ends.Keys[:]...)
+}
+
+func (t *recentText) related(other *recentText) bool {
+	return t.ends.Related(other.ends) || detect.Related(t.print, other.print)
 }
 
 type recentPost struct {
@@ -58,17 +70,20 @@ func (r *recent) slot(site, key uint64) *uint16 {
 // It returns nil for a post that is never grouped.
 func (r *recent) add(s *moderation.Submission) *recentPost {
 	r.newest = max(r.newest, s.Key)
-	sketch := detect.Sketch(comparedText(s))
-	if s.Origin == moderation.FromStaff || sketch == (detect.Print{}) {
+	if s.Origin == moderation.FromStaff {
 		return nil
 	}
 	p := &recentPost{key: s.Key, site: s.Site, traits: detect.TraitsOf(comparedText(s), s.Name().Reveal(), LinkHost(s).Reveal(), s.Signals)}
-	site, keys, novel := maphash.String(r.seed, s.Site), sketch.Keys(), false
+	text := recentText{detect.Sketch(comparedText(s)), p.traits.Ends(), p}
+	site, keys, novel := maphash.String(r.seed, s.Site), text.keys(), false
+	if len(keys) == 0 {
+		return nil
+	}
 	var alike []*recentPost
 	for _, key := range keys {
 		switch other := &r.texts[*r.slot(site, uint64(key))]; {
 		case slices.Contains(alike, other.post):
-		case other.post != nil && other.post.site == p.site && other.post.key != p.key && detect.Related(sketch, other.print):
+		case other.post != nil && other.post.site == p.site && other.post.key != p.key && text.related(other):
 			alike = append(alike, other.post)
 		default:
 			novel = true
@@ -79,7 +94,7 @@ func (r *recent) add(s *moderation.Submission) *recentPost {
 		r.list(p)
 	}
 	if novel {
-		r.texts[r.next] = recentText{sketch, p}
+		r.texts[r.next] = text
 		for _, key := range keys {
 			*r.slot(site, uint64(key)) = r.next
 		}

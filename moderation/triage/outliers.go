@@ -15,7 +15,8 @@ import (
 // Outlier is a member of a group that is unlike the rest.
 type Outlier struct {
 	*moderation.Submission
-	Model *moderation.Submission // a typical member with the same wording, if there is one
+	Likeness int                    // to the rest of the group, up to detect.MaxLikeness
+	Model    *moderation.Submission // a typical member with the same wording, if there is one
 }
 
 // Outliers returns, for each card of a listing that stands for a group, up to n of the other
@@ -51,7 +52,7 @@ func (x *Index) Outliers(ctx context.Context, sites moderation.Sites, cards []*I
 	outliers := make([][]Outlier, len(cards))
 	for i, card := range cards {
 		for _, p := range members[i] {
-			o := Outlier{Submission: byKey[p.key]}
+			o := Outlier{Submission: byKey[p.key], Likeness: p.likeness}
 			if p.model != p.key {
 				o.Model = byKey[p.model]
 			}

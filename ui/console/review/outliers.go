@@ -7,6 +7,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"postern/moderation"
+	"postern/moderation/detect"
 	"postern/moderation/triage"
 	"postern/ui/console/diff"
 )
@@ -19,10 +20,12 @@ type outliers []outlier
 type outlier struct {
 	ID, Name, Evidence string
 	Host               string // of its link, unless the card's post has the same
+	OwnTrait           bool   // its name or host is unlike the others'
 	Pieces             []diff.Piece
 }
 
-// addOutliers gives each group's card those of its least typical members that say something else than the card.
+// addOutliers gives each group's card those of its least typical members that say something else than the card,
+// or have a name or host of their own. One that differs only in its padding is as typical as can be.
 func (r *Review) addOutliers(c *fiber.Ctx, cards []card, mark triage.Mark) error {
 	var groups []*card
 	var items []*triage.Item
@@ -46,7 +49,8 @@ func (r *Review) addOutliers(c *fiber.Ctx, cards []card, mark triage.Mark) error
 			if host := triage.LinkHost(member.Submission).Reveal(); host != cardHost {
 				o.Host = shorten(host)
 			}
-			if o.Host != "" || member.SHA256 != k.Item.SHA256 {
+			o.OwnTrait = member.Likeness <= detect.OwnTraitLikeness
+			if o.OwnTrait || member.Likeness < detect.MaxLikeness && (o.Host != "" || member.SHA256 != k.Item.SHA256) {
 				o.Pieces = difference(member, &k.Item.Submission)
 				k.Outliers = append(k.Outliers, o)
 			}
