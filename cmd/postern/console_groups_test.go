@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -74,4 +75,25 @@ func TestTickingAnOutlierKeepsItPending(t *testing.T) {
 	tab.click(".group [value=reject]")
 	tab.shows("#notices", "Rejected 2 posts.")
 	g.wantTally(moderation.Tally{Ordinary: 1, Rejected: 2})
+}
+
+func TestAGroupsCardShowsAnOwnNameAndNoMerePadding(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, db.Options{Dir: t.TempDir()}, nil)
+	g.arrive(spun(60, "{Great|Nice} {post|article}! 1#7#")...)
+	if shown := g.signIn(account.Moderator).see("/").card("near-copies").all("li", ""); len(shown) > 0 {
+		t.Errorf("an outlier: %q", shown[0].text())
+	}
+
+	const text = "I have bookmarked your blog and will return for more of these."
+	for i := range 24 {
+		g.arrive(fields{"text": text, "name": "Cheap Loans"})
+		if i == 10 || i == 20 { // too many to be left out
+			g.arrive(fields{"text": text, "name": mt.Spin(rand.New(rand.NewPCG(uint64(i), 0)), "~")})
+		}
+	}
+	shown := g.signInAs("ben", account.Moderator).see("/").card("26 near-copies").all("li", "")
+	if len(shown) != 2 || !strings.Contains(shown[0].text(), "Name unlike the others") {
+		t.Errorf("%d outliers", len(shown))
+	}
 }

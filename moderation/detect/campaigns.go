@@ -1,9 +1,12 @@
 package detect
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 const (
-	// A wording of fewer posts is a campaign by itself.
+	// A wording of fewer posts is too small to show the features of a campaign.
 	leastWave = 8
 	// endWeight is how much of a text's start or end it takes to tell a campaign. A greeting is shorter.
 	endWeight = 24
@@ -20,6 +23,11 @@ func findCampaigns(wordings []*wording) (campaigns [][]*candidate) {
 			case first.leader() != w.leader():
 				w.leader().campaign = first.leader()
 			}
+		}
+	}
+	for _, w := range wordings {
+		if len(w.posts) < leastWave && w.campaign == nil {
+			w.joinWave(firstWith)
 		}
 	}
 	places := map[*wording]int{}
@@ -40,11 +48,9 @@ func (w *wording) features() (features []uint64) {
 	for _, p := range w.posts {
 		if len(w.posts) >= leastWave {
 			counts[uint64(p.host)]++
+			counts[p.hashFullName()]++
 			counts[hashEnd(slices.All(p.terms), endWeight)]++
 			counts[hashEnd(slices.Backward(p.terms), endWeight)]++
-			if len(p.name) > 1 {
-				counts[hashEnd(slices.All(p.name), weigh(p.name))]++
-			}
 		}
 		for _, pad := range p.padding {
 			if style := pad.style(); (p.amongPadded || len(w.posts) >= leastWave && style.sort == anyLetters) && !seen[pad.hash] {
@@ -59,6 +65,27 @@ func (w *wording) features() (features []uint64) {
 		}
 	}
 	return features
+}
+
+// joinWave makes a small wording part of a campaign, if each of its posts has a host or a full name of that campaign.
+func (w *wording) joinWave(firstWith map[uint64]*wording) {
+	var leader *wording
+	for _, p := range w.posts {
+		first := cmp.Or(firstWith[uint64(p.host)], firstWith[p.hashFullName()])
+		if first == nil || first.leader() == w || leader != nil && first.leader() != leader {
+			return
+		}
+		leader = first.leader()
+	}
+	w.campaign = leader
+}
+
+// hashFullName returns 0 for a name of one word, which many people have.
+func (p *candidate) hashFullName() uint64 {
+	if len(p.name) < 2 {
+		return 0
+	}
+	return hashEnd(slices.All(p.name), weigh(p.name))
 }
 
 // leader returns the wording that stands for w's campaign.

@@ -31,10 +31,10 @@ type candidate struct {
 	distinct int     // the weight of those
 	listed   bool    // false between uses
 
-	padding         []padding
-	hasRandom       bool // it has what looks like padding, be it a wave's or not
-	paddedElsewhere bool // a greeting stands before or after its padding
-	amongPadded     bool // most posts with its words are padded
+	padding      []padding
+	hasRandom    bool // it has what looks like padding, be it a wave's or not
+	nearlyPadded bool // it has a wave's padding, but within its text or of another length
+	amongPadded  bool // most posts with its words are padded
 
 	wording  *wording
 	missing  int // the weight of the wording's core that it lacks
@@ -53,10 +53,11 @@ func (p *candidate) wordingOf() *wording { return p.wording }
 // Group returns the groups of posts that one decision can stand for. It is given near-copies
 // from one site, in any order. Being alike is not enough, since spam borrows what people write:
 //
-//  1. Posts that share a core of words are one wording. Wordings that share hosts or tails are one campaign.
-//  2. A post with words, marks or a host of its own is in no group.
-//  3. Nor is one that lacks the others' tail or signal, unless such posts are a wave themselves.
-//  4. The rest of a campaign is one group for each set of signals.
+//  1. Padding that many posts have alike is taken out of them.
+//  2. Posts that share a core of words are one wording. Wordings that share hosts, tails, names or padding are one campaign.
+//  3. A post with words, marks, a name or a host of its own is in no group.
+//  4. Nor is one that lacks the others' padding, tail or signal, unless such posts are a wave themselves.
+//  5. The rest of a campaign is one group for each set of signals.
 //
 // A post is judged against counts over all the others, so no single one can draw it in. Lengths
 // are weights, as of a [term]. The thresholds were set on the waves of moderation/triage's tests.
@@ -110,7 +111,7 @@ func Group(posts []*Traits) [][]Member {
 type groupKey struct {
 	campaign int
 	signals  Signals
-	padded   bool
+	padded   bool   // those words come with something that looks like padding
 	text     uint64 // a hash of all the words, where nothing less shows that posts have one author
 }
 
@@ -159,11 +160,14 @@ func membersOf(group []*candidate) (members []Member) {
 }
 
 // likeness falls with words that are the post's own or that few others have, and less with those that it lacks.
-// It falls furthest with a name or a host of its own, and with padding that may be a word.
+// It falls furthest with a name or a host of its own, and with padding that is missing or may be a word.
 func (p *candidate) likeness() int {
 	distance := 8*p.own + int(math.Round(16*p.rarity)) + 2*p.missing
 	if p.inPaddedWave() && p.own == 0 && p.rarity < 1 { // any of the wave's compliments is as good as another
 		distance = 0
+	}
+	if p.amongPadded && !p.isPadded() {
+		distance += 80
 	}
 	for _, pad := range p.padding {
 		distance += 40 * max(0, int(pad.wordlikeness))

@@ -9,9 +9,12 @@ const (
 	leastSharing = 5
 )
 
+// mostStrangers is how many of a wave's posts can be readers' who gave a name or a host of their own.
+func mostStrangers(posts int) int { return max(1, posts/16) }
+
 // nameOf returns the first terms of a name. An empty name is one term, which all such names share.
 func nameOf(name string) []term {
-	terms, _ := termsOf(name)
+	terms, _ := termsOf(name, 0)
 	if len(terms) == 0 {
 		return []term{0}
 	}
@@ -41,7 +44,7 @@ func findOwnNames(campaign []*candidate) (few bool) {
 		return false
 	}
 	for _, p := range campaign {
-		p.ownName = sharing(p) < min(2+usual/10, 4)
+		p.ownName = sharing(p) < 2+usual/10
 	}
-	return countIf(campaign, func(p *candidate) bool { return p.ownName }) <= max(1, len(campaign)/16)
+	return countIf(campaign, func(p *candidate) bool { return p.ownName }) <= mostStrangers(len(campaign))
 }

@@ -43,19 +43,33 @@ func (p padding) style() style {
 
 // A pattern counts what stands in the position of one style, in posts that have nothing else of their own.
 type pattern struct {
-	all       int
 	spelled   map[alphabet]int // those with a part that is only letters
 	lengths   []uint8          // of those that are random, in order
 	alphabets map[alphabet]int
 	parts     map[uint8]int
 }
 
+// least is how many pieces must have something for it to be part of the pattern.
+func (s *pattern) least() int { return 1 + quorum(len(s.lengths))/2 }
+
+func (s *pattern) usualLengths() (shortest, longest int) {
+	return int(s.lengths[s.least()-1]), int(s.lengths[len(s.lengths)-s.least()])
+}
+
+// fitsButForLength reports whether a number may be one of the few far shorter ones among numbers
+// that vary in length. Within a text, where only short posts set the pattern, they are taken to vary.
+func (s *pattern) fitsButForLength(t padding) bool {
+	shortest, longest := s.usualLengths()
+	return t.alphabet&anyLetters == 0 && (shortest < longest || t.position == withinText) && s.parts[t.parts] >= s.least()
+}
+
 // fits reports whether a piece is like the random ones in length, alphabet and parts. It may look
 // more like a word than they do, as far as chance explains among so many.
 func (s *pattern) fits(t piece) bool {
-	least := 1 + quorum(len(s.lengths))/2
+	least := s.least()
+	shortest, longest := s.usualLengths()
 	return s.alphabets[t.alphabet] >= least && s.parts[t.parts] >= least &&
-		s.lengths[least-1] <= t.length && t.length <= s.lengths[len(s.lengths)-least] &&
+		shortest <= int(t.length) && int(t.length) <= longest+(longest-shortest)/4 &&
 		int(t.wordlikeness) < max(0, bits.Len(uint(s.spelled[t.alphabet]))-5)
 }
 
@@ -72,7 +86,10 @@ func (v *vocabulary) removePadding(posts []*candidate) {
 	fits := func(pad padding) bool { s := patterns[pad.style()]; return s != nil && s.fits(pad.piece) }
 	for _, p := range posts {
 		p.hasRandom = slices.ContainsFunc(p.padding, padding.isRandom)
-		p.paddedElsewhere = slices.ContainsFunc(p.padding, func(pad padding) bool {
+		p.nearlyPadded = slices.ContainsFunc(p.padding, func(pad padding) bool {
+			if s := patterns[pad.style()]; s != nil && s.fitsButForLength(pad) {
+				return true
+			}
 			return pad.position == withinText && (fits(padding{pad.piece, beforeText}) || fits(padding{pad.piece, afterText}))
 		})
 		p.padding = slices.DeleteFunc(p.padding, func(pad padding) bool { return !fits(pad) })
@@ -119,37 +136,54 @@ func (v *vocabulary) isRare(word int32) bool { return len(v.words[word].posts) <
 // patternsOf returns the patterns of the styles that a wave has. Where many of a style's pieces look like
 // words, they may be what people wrote, and it has none.
 func (v *vocabulary) patternsOf(posts []*candidate) map[style]*pattern {
-	patterns, padded := map[style]*pattern{}, 0
+	pieces, padded := map[style][]piece{}, 0
 	for _, p := range posts {
 		if len(p.padding) == 0 || v.hasOtherRareWord(p) {
 			continue
 		}
 		padded++
 		for _, pad := range p.padding {
-			if pad.position == withinText && (p.length > shortText || pad.length < leastWithin) {
-				continue
-			}
-			s := patterns[pad.style()]
-			if s == nil {
-				s = &pattern{spelled: map[alphabet]int{}, alphabets: map[alphabet]int{}, parts: map[uint8]int{}}
-				patterns[pad.style()] = s
-			}
-			if s.all++; pad.wordlikeness > -surelyWord {
-				s.spelled[pad.alphabet]++
-			}
-			if pad.isRandom() {
-				s.lengths = append(s.lengths, pad.length)
-				s.alphabets[pad.alphabet]++
-				s.parts[pad.parts]++
+			if pad.position != withinText || p.length <= shortText && pad.length >= leastWithin {
+				pieces[pad.style()] = append(pieces[pad.style()], pad.piece)
 			}
 		}
 	}
-	for style, s := range patterns {
-		if slices.Sort(s.lengths); len(s.lengths) < max(leastWave, padded/25, 3*s.all/4) {
-			delete(patterns, style)
+	patterns := map[style]*pattern{}
+	for style, all := range pieces {
+		all = withoutRepeated(all)
+		if s := patternOf(all); len(s.lengths) >= max(leastWave, padded/25, 3*len(all)/4) {
+			patterns[style] = s
 		}
 	}
 	return patterns
+}
+
+// withoutRepeated drops the pieces that several posts have, if most are rare: readers repeat "888", and a generator does not.
+func withoutRepeated(pieces []piece) []piece {
+	posts := map[uint32]int{}
+	for _, t := range pieces {
+		posts[t.hash]++
+	}
+	if 2*len(posts) < len(pieces) {
+		return pieces
+	}
+	return slices.DeleteFunc(pieces, func(t piece) bool { return posts[t.hash] > mostWithRareWord })
+}
+
+func patternOf(pieces []piece) *pattern {
+	s := &pattern{spelled: map[alphabet]int{}, alphabets: map[alphabet]int{}, parts: map[uint8]int{}}
+	for _, t := range pieces {
+		if t.wordlikeness > -surelyWord {
+			s.spelled[t.alphabet]++
+		}
+		if t.isRandom() {
+			s.lengths = append(s.lengths, t.length)
+			s.alphabets[t.alphabet]++
+			s.parts[t.parts]++
+		}
+	}
+	slices.Sort(s.lengths)
+	return s
 }
 
 func (v *vocabulary) hasOtherRareWord(p *candidate) bool {
@@ -199,7 +233,7 @@ func (p *candidate) inPaddedWave() bool { return p.isPadded() && p.amongPadded }
 
 // lacksPadding reports whether p has none, where most posts with its words have. A link to the wave's host makes up for that.
 func (p *candidate) lacksPadding() bool {
-	return p.amongPadded && !p.isPadded() && !p.paddedElsewhere && !p.sharesHost
+	return p.amongPadded && !p.isPadded() && !p.nearlyPadded && !p.sharesHost
 }
 
 // paddedWordings gives a wording to the padded posts that have none because they have too few words: one for each text.

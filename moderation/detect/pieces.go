@@ -37,6 +37,10 @@ const (
 	shortText = 48
 	// leastOpening is the weight of the words at each end by which a short text is looked up.
 	leastOpening = 4
+	// fullOpening is the weight that they must agree in, if both texts have as much.
+	fullOpening = 12
+	// A text with more random words than these is not padded, but in a language that the spelling does not know.
+	mostRandomWords = 3
 )
 
 // isRandom reports whether a piece is no word, or looks less like one than like a random string.
@@ -113,13 +117,13 @@ func hostPiece(host string) piece {
 // Ends holds hashes of the first and the last words of a short text, without what looks like padding.
 // It finds near-copies that are too short or too padded for a [Print]. The zero value is for any other text.
 type Ends struct {
-	Keys   [2]int64
-	Padded bool // it has a link, or something that looks like padding
+	least, full [2]uint64 // full is 0 if the text has too few words
+	padded      bool      // it has a link, or something that looks like padding
 }
 
 // Ends returns the ends of a post's text.
 func (t *Traits) Ends() Ends {
-	if len(t.terms) > shortText {
+	if t.length > 2*shortText {
 		return Ends{}
 	}
 	words, padded := slices.Clone(t.terms), t.marks&linkInText != 0
@@ -128,13 +132,29 @@ func (t *Traits) Ends() Ends {
 			words, padded = slices.Delete(words, int(k.from), int(k.to)), true
 		}
 	}
-	if weight := weigh(words); weight < leastOpening || weight > shortText {
+	if weight := weigh(words); weight < leastOpening || weight > shortText || len(t.terms)-len(words) > mostRandomWords {
 		return Ends{}
 	}
-	return Ends{[2]int64{int64(hashEnd(slices.All(words), leastOpening)), ^int64(hashEnd(slices.Backward(words), leastOpening))}, padded}
+	hashes := func(weight int) [2]uint64 {
+		return [2]uint64{hashEnd(slices.All(words), weight), hashEnd(slices.Backward(words), weight)}
+	}
+	return Ends{hashes(leastOpening), hashes(fullOpening), padded}
+}
+
+// Keys returns the values to index and look up a text by. Texts that share one must still pass [Ends.Related].
+func (e Ends) Keys() (keys []int64) {
+	for i, hash := range [...]uint64{e.least[textStart], e.least[textEnd], e.full[textStart], e.full[textEnd]} {
+		if hash != 0 {
+			keys = append(keys, int64(mix(hash, uint64(i))))
+		}
+	}
+	return keys
 }
 
 // Related reports whether two short texts start or end alike, and one of them is padded.
 func (e Ends) Related(other Ends) bool {
-	return (e.Padded || other.Padded) && (e.Keys[0] == other.Keys[0] || e.Keys[1] == other.Keys[1])
+	alike := func(end int) bool {
+		return e.least[end] == other.least[end] && (e.full[end] == other.full[end] || e.full[end] == 0 || other.full[end] == 0)
+	}
+	return (e.padded || other.padded) && (alike(textStart) || alike(textEnd))
 }

@@ -60,7 +60,7 @@ func weigh(terms []term) (weight int) {
 
 // TraitsOf returns the traits of a post, given its cleaned text and name, its [LinkHost] and its signals.
 func TraitsOf(text, name, host string, signals Signals) Traits {
-	terms, pieces := termsOf(text)
+	terms, pieces := termsOf(text, endLetters)
 	t := Traits{terms: terms, length: weigh(terms), signals: signals & suspect &^ NearCopy, marks: marksOf(text, name), name: nameOf(name)}
 	t.pieces = withSymbols(pieces, text, len(terms))
 	if t.marks&(linkInText|linkInName) != 0 || signals.Has(LinksRemoved|DisguisedLink) {
@@ -75,19 +75,19 @@ func TraitsOf(text, name, host string, signals Signals) Traits {
 }
 
 // termsOf folds a text as [Sketch] does. Where a script has no spaces, an ideograph is a
-// word, and any other letter is one together with the letter before it. The pieces are those near the ends.
-func termsOf(text string) ([]term, []piece) {
+// word, and any other letter is one together with the letter before it. The pieces are those within so many letters of an end.
+func termsOf(text string, nearEnd int) ([]term, []piece) {
 	var (
 		letters  [commentLetters]letter
 		buffer   [maxTerms + 1]term
 		previous uint64
-		pieces   = make([]piece, 0, 16)
+		pieces   = make([]piece, 0, nearEnd/2)
 	)
 	terms, rest := buffer[:0], fold(letters[:0], text)
 	for all := len(rest); len(rest) > 0 && len(terms) < maxTerms; {
 		var word []letter
 		word, rest = cutWord(rest)
-		if !word[0].is(spaceless) && min(len(rest), all-len(rest)-len(word)) < endLetters {
+		if !word[0].is(spaceless) && min(len(rest), all-len(rest)-len(word)) < nearEnd {
 			t := pieceOf(word)
 			if t.from, t.to = uint16(len(terms)), uint16(len(terms)); !isNumber(word) {
 				t.to++

@@ -95,7 +95,7 @@ func withoutOwnDomains(posts []*candidate) []*candidate {
 	for _, p := range posts {
 		p.ownDomain = own(p)
 	}
-	if countIf(posts, own) > max(1, len(posts)/25) {
+	if countIf(posts, own) > mostStrangers(len(posts)) {
 		return posts
 	}
 	return slices.DeleteFunc(posts, own)

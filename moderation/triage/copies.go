@@ -42,13 +42,6 @@ type recentText struct {
 	post  *recentPost
 }
 
-func (t *recentText) keys() []int64 {
-	if t.ends == (detect.Ends{}) {
-		return t.print.Keys()
-	}
-	return append(t.print.Keys(), t.ends.Keys[:]...)
-}
-
 func (t *recentText) related(other *recentText) bool {
 	return t.ends.Related(other.ends) || detect.Related(t.print, other.print)
 }
@@ -75,7 +68,7 @@ func (r *recent) add(s *moderation.Submission) *recentPost {
 	}
 	p := &recentPost{key: s.Key, site: s.Site, traits: detect.TraitsOf(comparedText(s), s.Name().Reveal(), LinkHost(s).Reveal(), s.Signals)}
 	text := recentText{detect.Sketch(comparedText(s)), p.traits.Ends(), p}
-	site, keys, novel := maphash.String(r.seed, s.Site), text.keys(), false
+	site, keys, novel := maphash.String(r.seed, s.Site), append(text.print.Keys(), text.ends.Keys()...), false
 	if len(keys) == 0 {
 		return nil
 	}

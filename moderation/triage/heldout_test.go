@@ -54,6 +54,39 @@ var heldOut = map[string]campaign{
 	},
 }
 
+var heldOutPadded = map[string]paddedWave{
+	"Portuguese, hex": {
+		"{{Ótimo|Belo} {texto|conteúdo}{!|, parabéns!}|Gostei muito.|Valeu pela dica}", "%s %j", drawn("abcdef"+digits, 16, 16), "",
+		[]string{"%s", "%s favoritado", "%s Conceição", "%s kkkkkk", "%s Serve para o Win11?", "%s"},
+	},
+	"Polish, letters": {
+		"{{Świetny|Ciekawy|Dobry} {wpis|artykuł}{.|!|, pozdrawiam}|Dzięki wielkie!}", "%s %j", drawn(smallLetters, 8, 12), "",
+		[]string{"%s", "%s Grzegorz", "%s subskrybuję", "%s zapisane", "%s", "%s xD"},
+	},
+	"Korean, numbers in front": {
+		"{좋은 글 {감사합니다|고맙습니다}|잘 보고 갑니다|유익한 정보네요}{.|!|}", "%j %s", drawn(digits, 5, 5), "", []string{"%s", "%s ㅎㅎ", "2편도 기대해요 %s", "%s"},
+	},
+	"Hindi, emoji in front": {
+		"{बहुत {बढ़िया|अच्छा} {लेख|पोस्ट}|शानदार जानकारी}", "%j %s", drawn("✅💥🎁📢💯⭐🌟", 4, 5), "", []string{"%s", "%s 🙏🙏", "🙏 %s", "%s भाई"},
+	},
+	"English, two codes after a sentence": {
+		"{Bookmarking this {page|thread} for {later|the weekend}, {great|good} job.|You {nailed|captured} it, {nothing|not much} to add.}", "%s %j %j", drawn(smallLetters+digits, 5, 7), "",
+		[]string{"%s", "%s cheers mate", "%s ext4 rocks", "%s", "%s Priyanka", "%s 11/10"},
+	},
+	"Dutch, one name": {
+		"{Wat een {helder|prettig} geschreven {stuk|verhaal}, {bedankt|dank} voor het delen.|Hier {zocht|speurde} ik al {weken|maanden} naar, top gedaan.}", "%s", nil,
+		"Online Casino {Bonus|Nederland|}", []string{"%s", "%s", "%s Werkt dit ook op Android?"},
+	},
+	"Indonesian, random hosts and a number": {
+		"{Artikel {bagus|menarik}|Mantap gan|Terima kasih infonya}", "%s https://%j.{site|online}/ #", drawn(smallLetters, 8, 9), "",
+		[]string{"%s", "%s https://id.wikipedia.org/wiki/Kopi", "%s https://catatanbudi.online", "%s"},
+	},
+}
+
+func TestHeldOutPaddedWaves(t *testing.T) {
+	measureAll(t, heldOutPadded, map[string]float64{"English, two codes after a sentence": 8})
+}
+
 func TestHeldOutWaves(t *testing.T) {
 	t.Parallel()
 	for i, name := range slices.Sorted(maps.Keys(heldOut)) {
