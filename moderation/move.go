@@ -168,17 +168,33 @@ func (c *change) moveBack(ctx context.Context, m Move) error {
 	if err != nil {
 		return err
 	}
-	if m.target == m.To.Key { // a lock goes where its comments go
-		left := m.To.Comments + c.touch(m.To).added
-		if !m.Merged {
-			m.From.Locked = m.To.Locked
+	if m.target == m.To.Key {
+		if err := c.partLock(ctx, &m); err != nil {
+			return err
 		}
-		m.To.Locked = m.To.Locked && !m.carriedLock && (m.Merged || left > 0)
 	}
 	if err := c.putThread(ctx, m.From, 0); err != nil {
 		return err
 	}
 	return c.putThread(ctx, m.To, 0)
+}
+
+const selectLockFacts = `
+	SELECT EXISTS (SELECT 1 FROM submissions WHERE thread = $1) AS inhabited,
+		EXISTS (SELECT 1 FROM moves WHERE target = $1 AND carried_lock) AS borrowed`
+
+// partLock sets the locks of two pages whose posts have just been parted. A lock that a move
+// brought goes back with it, and one that was set on a moved thread holds wherever that has posts.
+func (c *change) partLock(ctx context.Context, m *Move) error {
+	var to struct{ Inhabited, Borrowed bool }
+	if err := c.Get(ctx, &to, selectLockFacts, m.To.Key); err != nil {
+		return err
+	}
+	if !m.Merged && !to.Borrowed {
+		m.From.Locked = m.To.Locked
+	}
+	m.To.Locked = m.To.Locked && !m.carriedLock && (m.Merged || to.Inhabited || to.Borrowed)
+	return nil
 }
 
 // LastMove returns the actor's latest move that still stands, if it is as recent as a decision

@@ -128,3 +128,24 @@ func TestALockSetAfterAMoveGoesBackToo(t *testing.T) {
 		Equal(t, "locked", [2]bool{f.ThreadAt("/a", "").Locked, f.ThreadAt("/typo", "").Locked}, [2]bool{true, false})
 	})
 }
+
+func TestTakingBackMovesNoLockThatIsNotItsOwn(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		lock := func(page string) { f.OK(f.SetLocked(f.Ctx, Ana, "default", reader.New(page), true)) }
+		f.Publish("a", On("/a"))
+		lock("/x")
+		moveOnto(f, "/a", "/b")
+		moveOnto(f, "/x", "/b")
+		moveBack(f, moves(f)[1])
+		moveBack(f, moves(f)[0])
+
+		f.Publish("c", On("/c"))
+		moveOnto(f, "/c", "/d")
+		f.Post("waiting", On("/d"))
+		lock("/d")
+		moveBack(f, moves(f)[0])
+		for page, want := range map[string]bool{"/a": false, "/b": false, "/x": true, "/c": true, "/d": true} {
+			Equal(t, page+" is locked", f.ThreadAt(page, "").Locked, want)
+		}
+	})
+}

@@ -43,6 +43,13 @@ func (tab consoleTab) ready() {
 	tab.until(`document.querySelector("#queue.scripted:not([inert])")`)
 }
 
+// burst presses keys with no answer between them, however slow the machine is.
+func (tab consoleTab) burst(keys string) {
+	tab.t.Helper()
+	tab.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(
+		`for (const key of %q) document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true, cancelable: true}))`, keys)))
+}
+
 // notified waits for a notice, and until the list takes keys again.
 func (tab consoleTab) notified(text string) {
 	tab.t.Helper()
@@ -123,7 +130,7 @@ func TestAllOfAListLeavesWhatAColleaguePublishedMeanwhile(t *testing.T) {
 func TestAfterAFailureTheCursorIsBackOnTheSamePost(t *testing.T) {
 	g, _, tab := queueTab(t, 5, "/")
 	tab.link(slowLink, true)
-	tab.keys("jar")
+	tab.burst("jar")
 	tab.notified("Try again.")
 	tab.shows(".current", "Comment 001")
 	tab.link(slowLink, false)
@@ -163,22 +170,22 @@ func TestARetryAfterALostAnswerGetsThatAnswer(t *testing.T) {
 func TestKeysTypedAheadActOnNothingUnseen(t *testing.T) {
 	g, _, tab := queueTab(t, 6, "/")
 	tab.link(slowLink, false)
-	tab.keys("aur") // the r comes while it is open where the cursor will be
+	tab.burst("aur") // the r comes while it is open where the cursor will be
 	tab.notified("Undone for 1 post.")
 	tab.shows(".current", "Comment 000")
 	g.wantTally(moderation.Tally{Ordinary: 6})
 
 	tab.keys("a")
 	tab.notified("Approved 1 post.")
-	tab.keys("aucu") // the last u is a letter of a reply that could not be opened
+	tab.burst("aucu") // the last u is a letter of a reply that could not be opened
 	tab.notified("Undone for 1 post.")
 	g.wantTally(moderation.Tally{Ordinary: 5, Approved: 1})
 	g.cli("queue", "reject", g.queue("pending")[0].ID, g.queue("pending")[1].ID)
-	tab.keys("au") // there is no approval for that u to undo
+	tab.burst("au") // there is no approval for that u to undo
 	tab.notified("already rejected by the command line")
 	g.wantTally(moderation.Tally{Ordinary: 3, Approved: 1, Rejected: 2})
 
-	tab.keys("aa")
+	tab.burst("aa")
 	tab.notified("Approved 1 post.")
 	tab.shows("#notices", "already rejected by the command line")
 }
@@ -284,6 +291,7 @@ func TestAPostKeptOutOfItsGroupStaysOnTheScreen(t *testing.T) {
 	g.arrive(unlikeComments(30)...)
 	ana.open(tab.ctx, "/")
 	tab.ready()
+	tab.click("#everything input")
 	tab.click(".outliers label")
 	tab.click(".group [value=reject]")
 	tab.notified("Rejected 2 posts.")
@@ -291,6 +299,11 @@ func TestAPostKeptOutOfItsGroupStaysOnTheScreen(t *testing.T) {
 	tab.until(`document.querySelectorAll(".notice").length == 1`)
 	tab.click("#pager [rel=next]")
 	tab.until(`document.querySelectorAll(".post").length == 31 && !document.querySelector("[rel=next]")`)
+	tab.ready()
+	tab.shows("#chosen", "30 selected")
+	tab.keys("r")
+	tab.notified("Rejected 30 posts.")
+	g.wantTally(moderation.Tally{Ordinary: 1, Rejected: 32})
 }
 
 func TestAGroupThatAWaveHasSinceSplitIsStillSparedOrExplained(t *testing.T) {

@@ -53,7 +53,6 @@ func (c confirmation) tick(p *erasure.Preview) error {
 		}
 		*ticked = i < len(c.With)
 	}
-	p.KeepBlocksOfPostsThatStay()
 	return nil
 }
 
@@ -70,6 +69,7 @@ func (c confirmation) run(ctx context.Context, eraser *erasure.Eraser, std *stdi
 			return fmt.Errorf("%w; %s", err, listAgain)
 		}
 	}
+	p.KeepBlocksOfPostsThatStay()
 	if !c.Yes || !c.JSON && !c.quiet {
 		if err := c.print(std, p); err != nil {
 			return err

@@ -306,3 +306,19 @@ func TestErasingOneNameIgnoresItsCaseAndKeepsASharedBlock(t *testing.T) {
 		wantAll(t, g.cli("erase", "--sender", "--same-name", "--yes", spam), "Blocks lifted: 1.")
 	})
 }
+
+func TestABlockStaysForAPostThatCameAfterTheList(t *testing.T) {
+	t.Parallel()
+	eachGateway(t, func(t *testing.T, g *gateway) {
+		from := stranger()
+		id := g.queuePost(from, fields{"page": "/", "name": "Anna", "text": "A remark."})
+		g.cli("block", "add", id)
+		_, advice, _ := g.try("", "erase", "--sender", id)
+		_, flags, _ := strings.Cut(advice, "add: ")
+		g.arrive(fields{"from": from, "name": "Max", "text": "Cheap watches."})
+		g.cli(append([]string{"erase", "--sender", id}, strings.Fields(flags)...)...)
+		if len(g.queue("all")) != 1 || g.cli("block", "list") == "" {
+			t.Error("the later post or the block is gone")
+		}
+	})
+}

@@ -35,7 +35,7 @@ var (
 func Typed(address string, on *site.Site, others site.Set) (reader.Text, error) {
 	address = strings.TrimFunc(address, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 	address = strings.ReplaceAll(quoted().ReplaceAllString(address, "$1"), `\`, "/") // a browser reads both slashes alike
-	bare := strings.HasPrefix(address, "#") || strings.HasPrefix(address, "?")
+	bare := strings.IndexAny(address, "#?") == 0 && !strings.Contains(address, "/")
 	if address == "" {
 		return reader.Text{}, ErrInvalid
 	}

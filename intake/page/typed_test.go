@@ -20,7 +20,7 @@ func TestATypedAddressNamesThePageThatTheEmbedWould(t *testing.T) {
 			"me.github.io/posts/a?utm_source=x", "\u200e /posts/a\r\n", "blog.example/#/posts/a", "https://blog.example/posts/?p=1#!/a", "#/posts/a",
 			`"/posts/a"`, "<https://example.com/posts/a>", `\posts\a`, "https//example.com/posts/a",
 		},
-		"/":             {"/", "blog.example", "https://elsewhere.org", "blog.example#top", "index.html"},
+		"/":             {"/", "#/", "blog.example", "https://elsewhere.org", "blog.example#top", "index.html"},
 		"/?p=42":        {"/?p=42", "?p=42", "blog.example?p=42", "example.com/index.php?p=42&replytocom=7"},
 		"/about.html":   {"about.html", "example.com/about.html"},
 		"/readme.md":    {"/readme.md"},

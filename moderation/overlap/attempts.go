@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"postern/moderation/detect"
+	"postern/sanitize"
 )
 
 const (
@@ -39,7 +40,7 @@ func (c *Checker) wholeAttempts(ctx context.Context, text string, owner Owner) (
 			}
 			found[attempt] = true
 			for _, start := range occurrences(written, []byte(attempt)) {
-				if span := (Span{start, start + len(attempt)}); suspect || length >= shortPhrase || standsApart(text, span) {
+				if span := (Span{start, start + len(attempt)}); length >= shortPhrase || standsApart(text, span) || suspect && !cutsWord(text, span) {
 					findings = append(findings, Finding{Source: Source{r.ID, field, r.Arrived}, Span: span})
 				}
 			}
@@ -61,6 +62,16 @@ func standsApart(text string, s Span) bool {
 	before, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text[:s.Start], " "))
 	after, _ := utf8.DecodeRuneInString(strings.TrimLeft(text[s.End:], " "))
 	return !inWord(before) && !inWord(after)
+}
+
+// cutsWord reports whether a span starts or ends inside a word, in a script that parts its words.
+func cutsWord(text string, s Span) bool {
+	inside := func(at int) bool {
+		before, _ := utf8.DecodeLastRuneInString(text[:at])
+		after, _ := utf8.DecodeRuneInString(text[at:])
+		return inWord(before) && inWord(after) && !sanitize.Spaceless(before) && !sanitize.Spaceless(after)
+	}
+	return inside(s.Start) || inside(s.End)
 }
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -111,6 +122,9 @@ func (c *Checker) instructions(ctx context.Context, text string, owner Owner) ([
 	// The reader's sentence may owe its signal to what is not compared, such as hidden text.
 	return slices.DeleteFunc(locate(documents, x.letters, hits), func(f Finding) bool {
 		passage := documents[0][f.Start:f.End]
+		if len(letters(nil).add(passage)) < shortPhrase && cutsWord(documents[0], f.Span) {
+			return true
+		}
 		return !instructs(passage) && !instructs(withMarkers(documents[0], f.Span)) &&
 			!instructs(strings.Join(strings.FieldsFunc(passage, unicode.IsPunct), " "))
 	}), err

@@ -26,13 +26,16 @@ function extend(page, section, paging = false) {
   const end = fresh.findLastIndex((card) => twinOf(card, list));
   const shownAt = Number(one("#selection")?.dataset.shown);
   const added = fresh.filter((card, i) => !twinOf(card, list) && (i > end || Number(card.dataset.arrived) <= shownAt));
-  if (list.childElementCount < MOST_CARDS) list.append(...added);
+  const fits = paging || list.childElementCount < MOST_CARDS;
+  if (fits) list.append(...added);
   showDrafts();
   if (section === "#attempts") return copy(page, "#attempts-head");
-  if (paging || list.contains(fresh.at(-1) ?? null) || !one("[rel=next]", page)) copy(page, "#pager");
+  if (paging || (fits && (list.contains(fresh.at(-1) ?? null) || !one("[rel=next]", page)))) copy(page, "#pager");
   const everything = !!one("#everything :checked");
   copy(page, "#everything", "#nothing");
-  for (const box of [...inputs("#everything input"), ...boxesOf(added)]) box.checked = everything;
+  // "All" covers a further page, but not a post that has come out of a group: it may have been kept.
+  const covered = paging ? added.filter((card) => fresh.indexOf(card) > end) : [];
+  for (const box of [...inputs("#everything input"), ...boxesOf(covered)]) box.checked = everything;
   showSelection();
 }
 
