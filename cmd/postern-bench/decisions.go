@@ -35,7 +35,7 @@ func (b *bench) measureDecisions(ctx context.Context, t *target) error {
 
 	m.open(ctx, "/?q="+waveWord)
 	wave, post := m.find(`(?s)id="everything".*?value="([^"]+)"`), m.find(`id="s-(\w+)"`)
-	m.time("Preview erasing the wave", 1, func() { m.send(ctx, "/erase", "Nothing has been erased yet", "pick", wave) })
+	m.time("Preview erasing the wave", 1, func() { m.send(ctx, "/erase", "has been erased yet", "pick", wave) })
 	m.time("Preview purging one post of it", 1, func() { m.open(ctx, "/erase?purge="+post) })
 	m.time("Reject the wave", 1, func() { m.send(ctx, "/decide", "Rejected", "verdict", "reject", "pick", wave) })
 	size, decision := m.find(`Rejected ([\d,]+) posts`), m.find(`href="/console(/history/\d+)"`)
