@@ -43,6 +43,7 @@ func TestAccountPagesInABrowser(t *testing.T) {
 		for i := 0; i < len(typed); i += 2 {
 			must(t, chromedp.Do(tab, chromedp.SendKeys(chromedp.CSS(form+"[name="+typed[i]+"]"), typed[i+1])))
 		}
+		afterReading(tab)
 		_, err := chromedp.RunResponse(tab, chromedp.Click(chromedp.CSS(form+"button")))
 		must(t, err)
 	}

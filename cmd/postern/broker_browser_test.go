@@ -95,6 +95,7 @@ func TestADraftIsDecidedFromItsCard(t *testing.T) {
 	}
 	must(t, chromedp.Do(tab, chromedp.Click(`.advice [formaction*="`+dropped+`"]`)))
 	says("Rejected the assistant")
+	afterReading(tab)
 	must(t, chromedp.Do(tab, chromedp.Click(`.advice [action*="`+kept+`"] button`)))
 	says("Published the post")
 	w.wantTally(moderation.Tally{Approved: 2})

@@ -20,11 +20,7 @@ import (
 	"postern/moderation"
 )
 
-const (
-	slowLink = 200 * time.Millisecond
-	// timeToRead is how long a second press on the same spot is taken for a part of the first.
-	timeToRead = 700 * time.Millisecond
-)
+const slowLink = 200 * time.Millisecond
 
 // queueTab opens a list of that many unlike comments as the moderator ana.
 func queueTab(t *testing.T, comments int, path string) (*gateway, *staff, consoleTab) {
@@ -195,7 +191,6 @@ func TestUndoIsOnEveryPageAndUndoesOnceForADoubleClick(t *testing.T) {
 	tab.keys("arrr")
 	tab.shows("#tabs", "Rejected 3")
 	for i, gap := range []time.Duration{20 * time.Millisecond, 2 * slowLink} {
-		time.Sleep(timeToRead)
 		ana.open(tab.ctx, "/?state=rejected")
 		tab.ready()
 		tab.link(slowLink/time.Duration(1+9*i), false)
@@ -209,7 +204,6 @@ func TestUndoIsOnEveryPageAndUndoesOnceForADoubleClick(t *testing.T) {
 	phone.shows("#undo", "You rejected 1 post just now")
 	phone.click("#undo button")
 	phone.shows("#undo", "You approved 1 post")
-	time.Sleep(timeToRead)
 	phone.click("#undo button")
 	phone.shows("#undo", "Nothing to undo")
 	g.wantTally(moderation.Tally{Ordinary: 6})

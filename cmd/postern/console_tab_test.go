@@ -56,8 +56,14 @@ func (tab consoleTab) keys(keys string) {
 	}
 }
 
+// afterReading lets the next click count as a new press, however soon it comes after one on the same spot.
+func afterReading(tab context.Context) {
+	_ = chromedp.Do(tab, chromedp.Evaluate[chromedp.Void](`sessionStorage.removeItem("last press")`)) // a page may be on its way
+}
+
 func (tab consoleTab) click(selector string) {
 	tab.t.Helper()
+	afterReading(tab.ctx)
 	tab.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
@@ -94,6 +100,7 @@ func (tab consoleTab) doubleClick(selector string, gap time.Duration) {
 		return [box.x + box.width / 2, box.y + box.height / 2];
 	})(document.querySelector(%q))`, selector)))
 	must(tab.t, err)
+	afterReading(tab.ctx)
 	for count := range int64(2) {
 		time.Sleep(gap * time.Duration(count))
 		for _, kind := range []input.DispatchMouseEventType{input.DispatchMouseEventTypeMousePressed, input.DispatchMouseEventTypeMouseReleased} {

@@ -122,7 +122,8 @@ func (v view) addSubmission(in *installation, id string) {
 	v.addElements("the sender of "+id, page.all("dl", "Fingerprint")...)
 	v.addElements("the dates of "+id, page.find("dl", "Received").all("dd", "Z")...)
 	for _, badge := range card.all("span", "") {
-		derived := strings.HasPrefix(badge.text(), "Spam rank") || badge.text() == "Near-copy"
+		derived := strings.HasPrefix(badge.text(), "Spam rank") || badge.text() == "Near-copy" ||
+			strings.HasPrefix(badge.text(), "Linked to") // read from the original, which is compared above
 		if strings.Contains(badge.attr("class"), "badge") && !derived {
 			v["the badges of "+id] += badge.text() + "; "
 		}
