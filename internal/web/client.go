@@ -81,3 +81,9 @@ func (c Client) Network() netip.Prefix {
 	network, _ := c.Address.Prefix(min(c.Address.BitLen(), 64))
 	return network
 }
+
+// WideNetwork is what one customer commonly has whole: an IPv4 address or an IPv6 /48.
+func (c Client) WideNetwork() netip.Prefix {
+	network, _ := c.Address.Prefix(min(c.Address.BitLen(), 48))
+	return network
+}

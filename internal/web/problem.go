@@ -22,6 +22,8 @@ type Problem struct {
 	Detail     string
 	Field      string // the form field at fault, if one is
 	RetryAfter time.Duration
+	Quota      int             // the posts that an hour allows, if the sender's network has made them all
+	Challenge  json.RawMessage // to solve before sending the request again
 }
 
 // Refuse makes a Problem.
@@ -103,7 +105,9 @@ func (p *Problem) Send(c *fiber.Ctx) error {
 		Code   string `json:"code"`
 		Detail string `json:"detail"`
 		Field  string `json:"field,omitempty"`
-	}{"about:blank", http.StatusText(p.Status), p.Status, p.Code, p.Detail, p.Field})
+
+		Challenge json.RawMessage `json:"challenge,omitempty"`
+	}{"about:blank", http.StatusText(p.Status), p.Status, p.Code, p.Detail, p.Field, p.Challenge})
 }
 
 // WantsJSON reports whether the request is JSON or asks for it.
