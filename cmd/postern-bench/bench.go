@@ -95,9 +95,13 @@ func (b *bench) once(address string, build func(*fasthttp.Request)) (*fasthttp.R
 	return &response, fasthttp.Do(&request, &response)
 }
 
-// startPostern serves a store, with a session in its console.
+// startPostern serves a store that takes any number of posts.
 func (b *bench) startPostern(ctx context.Context, name, dir, databaseURL string) (*target, error) {
-	p := &postern{binary: b.Postern, dir: dir, databaseURL: databaseURL}
+	return b.serve(ctx, name, &postern{binary: b.Postern, dir: dir, databaseURL: databaseURL, settings: boundlessQueue})
+}
+
+// serve starts an installation, with a session in its console.
+func (b *bench) serve(ctx context.Context, name string, p *postern) (*target, error) {
 	if err := p.start(); err != nil {
 		return nil, err
 	}
@@ -162,8 +166,8 @@ func (b *bench) reads(t *target, pages []string) load {
 	})
 }
 
-// flood is one visitor who goes on posting past the limit.
-func (b *bench) flood(t *target) load {
+// overLimit is one visitor who goes on posting past the limit.
+func (b *bench) overLimit(t *target) load {
 	address, page := b.visitors.address(), freshPages(1)[0]
 	texts := make([]string, 1000) // made beforehand, since that costs a good part of a refusal
 	for n := range texts {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -20,7 +19,9 @@ type jobs struct {
 
 func (b *bench) measureJobs(ctx context.Context, server *target) error {
 	j, large := &jobs{bench: b, server: server}, server.own
-	empty := func(name string) *postern { return &postern{binary: b.Postern, dir: filepath.Join(b.scratch, name)} }
+	empty := func(name string) *postern {
+		return &postern{binary: b.Postern, dir: filepath.Join(b.scratch, name), settings: boundlessQueue}
+	}
 	printHead(fmt.Sprintf("Other jobs, with %d stored", b.Stored), "Time, ms", "Peak MiB")
 
 	j.timeRequests(ctx)
@@ -50,7 +51,7 @@ func (j *jobs) command(ctx context.Context, label string, p *postern, args ...st
 		return
 	}
 	var output strings.Builder
-	cmd := exec.CommandContext(ctx, p.binary, p.args(args...)...)
+	cmd := p.command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &output, &output
 	start := time.Now()
 	if j.err = cmd.Start(); j.err != nil {

@@ -22,7 +22,7 @@ var measures = []struct {
 	{"decisions", onLarge((*bench).measureDecisions)},
 	{"erase", onLarge((*bench).measureErasure)},
 	{"refusals", rates("Over-limit refusals (target: 2 times Remark42)", (*bench).prepareRefusals)},
-	{"flood", rates("Honest posts, 50 a second, during a flood of refused ones", (*bench).prepareFlood)},
+	{"beside-refusals", rates("Honest posts, 50 a second, during a flood of refused ones", (*bench).prepareBesideRefusals)},
 	{"thread", rates("Reads of a 50-comment thread (target: 4 times Remark42)", (*bench).prepareThread)},
 	{"llms", rates("llms.txt of a 50-page site", (*bench).prepareExport)},
 	{"jobs", onLarge((*bench).measureJobs)},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -17,19 +18,26 @@ import (
 	_ "modernc.org/sqlite"
 )
 
-// postern is one installation, with every setting at its default but the queue's cap.
+// postern is one installation. It trusts the benchmark as its proxy, and has no other setting but these.
 type postern struct {
 	*child
 	binary, dir, databaseURL string
+	settings                 []string    // variables, since an older version would refuse a flag that it lacks
 	browser                  http.Client // holds the console's session
 }
 
-func (p *postern) args(command ...string) []string {
-	return append(command, "--data", p.dir, "--database-url="+p.databaseURL, "--trusted-proxy", "127.0.0.1", "--max-pending", "100000000")
+// boundlessQueue lets any number of posts wait, and asks none for a proof of work.
+var boundlessQueue = []string{"POSTERN_MAX_PENDING=100000000", "POSTERN_CHALLENGE_ABOVE=50000000"}
+
+func (p *postern) command(ctx context.Context, args ...string) *exec.Cmd {
+	store := []string{"--data", p.dir, "--database-url=" + p.databaseURL, "--trusted-proxy", "127.0.0.1"}
+	cmd := exec.CommandContext(ctx, p.binary, slices.Concat(args, store)...)
+	cmd.Env = append(os.Environ(), p.settings...)
+	return cmd
 }
 
 func (p *postern) start() (err error) {
-	p.child, err = startChild(p.binary, append(p.args("serve"), "--log-level", "error", "--listen")...)
+	p.child, err = startChild(p.command(context.Background(), "serve", "--log-level", "error"), "--listen")
 	return err
 }
 
@@ -38,7 +46,7 @@ func (p *postern) cli(ctx context.Context, command ...string) (string, error) {
 }
 
 func (p *postern) cliWithInput(ctx context.Context, input string, command ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, p.binary, p.args(command...)...)
+	cmd := p.command(ctx, command...)
 	cmd.Stdin = strings.NewReader(input)
 	out, err := cmd.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {

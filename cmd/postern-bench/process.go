@@ -63,15 +63,15 @@ type child struct {
 	ready   time.Duration // from the start to its first answer
 }
 
-// startChild runs a program with a free loopback address as its last argument.
-func startChild(program string, args ...string) (*child, error) {
+// startChild runs a program, and gives it a free loopback address with the flag.
+func startChild(cmd *exec.Cmd, flag string) (*child, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	c := &child{address: listener.Addr().String()}
+	c := &child{cmd: cmd, address: listener.Addr().String()}
 	_ = listener.Close()
-	c.cmd = exec.Command(program, append(args, c.address)...)
+	c.cmd.Args = append(c.cmd.Args, flag, c.address)
 	c.cmd.Stderr = os.Stderr
 	start := time.Now()
 	if err := c.cmd.Start(); err != nil {
@@ -84,7 +84,7 @@ func startChild(program string, args ...string) (*child, error) {
 		}
 	}
 	c.stop()
-	return nil, fmt.Errorf("%s did not become ready", program)
+	return nil, fmt.Errorf("%s did not become ready", cmd.Path)
 }
 
 // stop may be called again.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -16,16 +17,16 @@ func (b *bench) prepareRefusals(_ context.Context, own []*target) ([]entry, erro
 	var entries []entry
 	for _, t := range slices.Concat(own, b.peers) {
 		if _, captchaOnly := t.protocol.(artalk); !captchaOnly {
-			entries = append(entries, entry{target: t, run: b.flood(t).run})
+			entries = append(entries, entry{target: t, run: b.overLimit(t).run})
 		}
 	}
 	return entries, nil
 }
 
-func (b *bench) prepareFlood(_ context.Context, own []*target) ([]entry, error) {
+func (b *bench) prepareBesideRefusals(_ context.Context, own []*target) ([]entry, error) {
 	var entries []entry
 	for _, t := range own {
-		honest, flood := b.posts(t, freshPages(1)), b.flood(t)
+		honest, flood := b.posts(t, freshPages(1)), b.overLimit(t)
 		honest.perSecond = 50
 		entries = append(entries, entry{target: t, run: func(ctx context.Context) (result, error) {
 			return honest.during(ctx, func() error {
@@ -119,7 +120,7 @@ func (b *bench) prepareExport(ctx context.Context, own []*target) ([]entry, erro
 	if err != nil {
 		return nil, err
 	}
-	empty, err := startChild(self, "--empty")
+	empty, err := startChild(exec.Command(self), "--empty")
 	if err != nil {
 		return nil, err
 	}
