@@ -22,6 +22,7 @@ type Draft struct {
 	Site, Parent, Lang string
 	Page, Name, Text   reader.Text
 	honeypot           bool
+	proof              string
 }
 
 // fields returns all of the draft that is stored.
@@ -38,6 +39,7 @@ type form struct {
 	// These belong to Postern's own form, so another program's value of another type is no fault.
 	Lang     any `json:"lang"`
 	Homepage any `json:"homepage"` // hidden from people, so only programs fill it
+	Altcha   any `json:"altcha"`
 }
 
 // decode reads a body. The draft shares no memory with it.
@@ -63,10 +65,11 @@ func decode(contentType string, body []byte) (Draft, error) {
 	}
 	lang, _ := f.Lang.(string)
 	homepage, _ := f.Homepage.(string)
+	proof, _ := f.Altcha.(string)
 	return Draft{
 		Site: strings.TrimSpace(f.Site), Parent: strings.TrimSpace(f.Parent), Lang: lang,
 		Page: reader.New(f.Page), Name: reader.New(f.Name), Text: reader.New(f.Text),
-		honeypot: homepage != "",
+		honeypot: homepage != "", proof: proof,
 	}, nil
 }
 
@@ -115,5 +118,5 @@ func (f *form) readMultipart(body []byte, boundary string) error {
 }
 
 func (f *form) fill(v url.Values) {
-	*f = form{v.Get("text"), v.Get("page"), v.Get("name"), v.Get("parent"), v.Get("site"), v.Get("lang"), v.Get("homepage")}
+	*f = form{v.Get("text"), v.Get("page"), v.Get("name"), v.Get("parent"), v.Get("site"), v.Get("lang"), v.Get("homepage"), v.Get("altcha")}
 }

@@ -16,9 +16,6 @@ import (
 	"postern/moderation"
 )
 
-// wideBits is the IPv6 prefix that one customer commonly gets whole.
-const wideBits = 48
-
 // Fingerprints tells senders apart without keeping their addresses.
 type Fingerprints struct {
 	proxies web.Proxies
@@ -45,6 +42,15 @@ func (f *Fingerprints) Of(c *fiber.Ctx) moderation.Fingerprint {
 func (f *Fingerprints) ofNetwork(network netip.Prefix) moderation.Fingerprint {
 	address := network.Addr().As16()
 	return moderation.Fingerprint(f.hash(int64(network.Bits()), string(address[:])))
+}
+
+// around stands for the IPv4 /24 or the IPv6 /48 of an address.
+func (f *Fingerprints) around(client web.Client) int64 {
+	network := client.WideNetwork()
+	if client.Address.Is4() {
+		network, _ = client.Address.Prefix(24) // it has that many bits
+	}
+	return int64(f.ofNetwork(network))
 }
 
 type mac struct {

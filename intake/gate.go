@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,12 +29,8 @@ const (
 	// MaxName is the most characters in a name.
 	MaxName = 40
 
-	// fullBuckets is how many spent quotas a process remembers.
-	fullBuckets = 20_000
-
-	// refusalTime is the least that a refusal under the text rules takes, so that
-	// the time to store evidence does not show.
-	refusalTime = 20 * time.Millisecond
+	// knownBuckets is how many senders' slots a process remembers.
+	knownBuckets = 20_000
 )
 
 // Options are what a Gate works with.
@@ -54,11 +51,13 @@ type Options struct {
 // Gate takes visitors' posts. Its Run method must be running.
 type Gate struct {
 	Options
-	prints  *Fingerprints
-	trials  *Trials
-	flood   *web.Limiter
-	full    *lru.Cache[int64, slots]
-	waiting chan *post
+	prints     *Fingerprints
+	trials     *Trials
+	challenges *challenges
+	requests   *web.Guard
+	known      *lru.Cache[int64, slots]
+	waiting    chan *post
+	evidence   *evidence
 
 	pruned     atomic.Uint32
 	proxyNoted atomic.Int64
@@ -70,7 +69,11 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	full, err := lru.New[int64, slots](fullBuckets)
+	challenges, err := newChallenges(ctx, options.DB, options.Now)
+	if err != nil {
+		return nil, err
+	}
+	known, err := lru.New[int64, slots](knownBuckets)
 	if err != nil {
 		return nil, err
 	}
@@ -79,11 +82,20 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 		quota += s.Limits.PostsPerHour
 	}
 	g := &Gate{
-		Options: options, prints: options.Fingerprints, trials: trials, full: full,
-		flood:   web.NewLimiter(floodLimit+quota, time.Minute),
-		waiting: make(chan *post, maxWaiting),
+		Options: options, prints: options.Fingerprints, trials: trials, challenges: challenges, known: known,
+		requests: web.NewGuard(floodLimit+quota, time.Minute),
+		waiting:  make(chan *post, maxWaiting),
+		evidence: newEvidence(),
 	}
 	return g, g.forgetProxy(ctx)
+}
+
+// Run stores posts and evidence until ctx ends, which must be after the last request.
+func (g *Gate) Run(ctx context.Context) {
+	var writers sync.WaitGroup
+	writers.Go(func() { g.writeEvidence(ctx) })
+	g.writePosts(ctx)
+	writers.Wait()
 }
 
 // accept takes one post. What would repeat a withdrawn post is a new one. The store is asked
@@ -92,7 +104,7 @@ func (g *Gate) accept(ctx context.Context, s *site.Site, from sender, draft Draf
 	for withdrawn := []moderation.Receipt(nil); ; {
 		p := g.identify(s, from, draft)
 		p.withdrawn = withdrawn
-		result := g.offer(p, s, draft)
+		result := g.offer(ctx, p, s, from, draft)
 		if !result.repeat {
 			return result
 		}
@@ -118,22 +130,33 @@ func (g *Gate) isWithdrawn(ctx context.Context, receipt moderation.Receipt) (boo
 	return stub.Status == moderation.Withdrawn, err
 }
 
-// offer puts a post to the quota, the rules and the store. A sender whose quota is
-// known to be spent reaches neither the detectors nor the database.
-func (g *Gate) offer(p *post, s *site.Site, draft Draft) outcome {
-	if result, answered := answerFromQuota(p, db.At(g.Now()), g.knownFull); answered {
+// offer puts a post to the quota, the proof of work, the rules and the store. One whose quota is
+// known to be spent, or that is known to lack a proof, reaches neither the detectors nor the database.
+func (g *Gate) offer(ctx context.Context, p *post, s *site.Site, from sender, draft Draft) outcome {
+	if result, answered := answerFromQuota(p, db.At(g.Now()), g.knownSlots); answered {
 		return result
 	}
+	forecast, owner := g.Store.Forecast(ctx, s.Name), challenged{s.Name, from.fingerprint}
+	work := workFor(forecast.Usage)
+	challenge := func() outcome { return outcome{refusal: g.challenges.ask(owner, work, draft.proof != "")} }
+	if nonce, valid := g.challenges.check(owner, work, draft.proof); valid {
+		p.arrival.Proven, p.proof = true, g.prints.hash(0, "proof", nonce)
+	} else if !from.trial && forecast.NeedsProofFrom(from.fingerprint) {
+		return challenge()
+	}
 	g.inspect(p, s, draft)
-	if p.broken == nil {
-		return g.commit(p)
+	p.arrival.Network = g.prints.around(from.Client)
+	if p.broken != nil {
+		return g.refuse(p, from, p.broken)
 	}
-	pace := time.After(refusalTime)
-	if p.arrival.Signals.Attempt() {
-		g.commit(p)
+	switch result := commit(g.waiting, p); {
+	case result.refusal == errUnproven:
+		return challenge()
+	case result.notAdmitted:
+		return g.refuse(p, from, result.refusal)
+	default:
+		return result
 	}
-	<-pace
-	return outcome{refusal: p.broken}
 }
 
 // identify works out the post's quota buckets, its page, and the digest that marks a repeat.
@@ -159,9 +182,9 @@ func (g *Gate) identify(s *site.Site, from sender, draft Draft) *post {
 	return p
 }
 
-// knownFull returns a bucket's slots if this process has seen it full.
-func (g *Gate) knownFull(key int64) slots {
-	taken, _ := g.full.Get(key)
+// knownSlots returns a bucket's slots as this process last saw them. It may have more by now.
+func (g *Gate) knownSlots(key int64) slots {
+	taken, _ := g.known.Get(key)
 	return taken
 }
 

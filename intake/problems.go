@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
 
 	"postern/internal/web"
@@ -17,7 +18,11 @@ var (
 	errMalformedJSON = web.Refuse(http.StatusBadRequest, "malformed", "The body must be one JSON object whose fields are strings.")
 	errMalformedForm = web.Refuse(http.StatusBadRequest, "malformed", "The form has a broken percent escape; write % as %25.")
 	errOrigin        = web.Refuse(http.StatusForbidden, "origin_not_allowed", "This site may not post here. Its owner can list it with --origin.")
-	errQuota         = web.Refuse(http.StatusTooManyRequests, "rate_limited", "You have posted as much as an hour allows. Try again later.")
+
+	errUnproven = web.Refuse(http.StatusTooManyRequests, "proof_required",
+		"This site asks for a proof of work just now. Solve the ALTCHA challenge, and send the post again with the Base64 of {challenge, solution} in the field altcha.")
+	errBadProof = web.Refuse(http.StatusTooManyRequests, errUnproven.Code,
+		"The proof of work is wrong, used, out of date, or from another address or site. Solve this ALTCHA challenge, and send the post again with the Base64 of {challenge, solution} in the field altcha.")
 
 	errEncoding = unacceptable("", string(sanitize.InvalidEncoding), "The text is not valid UTF-8.")
 	errSite     = unacceptable("site", "unknown_site", "No site of that name is set up here.")
@@ -28,6 +33,14 @@ var (
 	errPaused    = web.Refuse(http.StatusServiceUnavailable, "paused", "Comments are paused for now. Try again later.").After(10 * time.Minute)
 	errQueueFull = web.Refuse(http.StatusServiceUnavailable, "queue_full", "Too many comments are waiting for review. Try again later.").After(10 * time.Minute)
 )
+
+// quotaSpent names the network, since its posts may all be other people's.
+func quotaSpent(quota int) *web.Problem {
+	return &web.Problem{
+		Status: http.StatusTooManyRequests, Code: "rate_limited", Quota: quota,
+		Detail: "As many posts as an hour allows (" + strconv.Itoa(quota) + ") have come from your network, which others may share. Try again later.",
+	}
+}
 
 func unacceptable(field, code, detail string) *web.Problem {
 	return &web.Problem{Status: http.StatusUnprocessableEntity, Code: code, Detail: detail, Field: field}
@@ -49,6 +62,8 @@ func brokenRule(field string, refusal error, limits sanitize.Limits) *web.Proble
 // notAdmitted explains why the store would not take a post.
 func notAdmitted(err error) *web.Problem {
 	switch {
+	case errors.Is(err, moderation.ErrUnproven):
+		return errUnproven
 	case errors.Is(err, moderation.ErrPaused):
 		return errPaused
 	case errors.Is(err, moderation.ErrQueueFull):

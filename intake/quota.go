@@ -14,9 +14,6 @@ import (
 const (
 	quotaWindow  = db.Time(time.Hour / time.Microsecond)
 	repeatWindow = db.Time(2 * time.Minute / time.Microsecond)
-
-	// wideFactor is how many fingerprints' quotas one IPv6 /48 gets in all.
-	wideFactor = 10
 )
 
 // bucket is one rolling-hour allowance on one site.
@@ -60,15 +57,18 @@ func (s slots) repeat(p *post, now db.Time) (moderation.Receipt, bool) {
 // of the same post, or with the wait until all its buckets have room.
 func answerFromQuota(p *post, now db.Time, slotsOf func(key int64) slots) (outcome, bool) {
 	var wait time.Duration
+	var spent int
 	for _, b := range p.buckets {
 		taken := slotsOf(b.key)
 		if receipt, ok := taken.repeat(p, now); ok {
 			return outcome{receipt: receipt, repeat: true}, true
 		}
-		wait = max(wait, taken.wait(b.limit, now))
+		if longer := taken.wait(b.limit, now); longer > wait {
+			wait, spent = longer, b.limit
+		}
 	}
 	if wait > 0 {
-		return outcome{refusal: errQuota.After(wait)}, true
+		return outcome{refusal: quotaSpent(spent).After(wait)}, true
 	}
 	return outcome{}, false
 }
@@ -93,15 +93,15 @@ func readLedger(ctx context.Context, q db.Querier, buckets []int64, now db.Time)
 
 func (l *ledger) slotsOf(key int64) slots { return l.buckets[key] }
 
-// spend takes a slot in each of the post's buckets.
+// spend takes a slot in each of the post's buckets, and uses up its proof.
 func (l *ledger) spend(p *post, receipt moderation.Receipt, now db.Time) {
-	for _, b := range p.buckets {
-		taken, at := l.buckets[b.key], now
+	for _, key := range p.ledgerKeys() {
+		taken, at := l.buckets[key], now
 		if len(taken) > 0 { // keeps the order, and the key unique, whatever the clocks do
 			at = max(at, taken[len(taken)-1].at+1)
 		}
-		l.buckets[b.key] = append(taken, slot{at, p.digest, receipt})
-		l.added = append(l.added, []any{b.key, int64(at), p.digest, string(receipt)})
+		l.buckets[key] = append(taken, slot{at, p.digest, receipt})
+		l.added = append(l.added, []any{key, int64(at), p.digest, string(receipt)})
 	}
 }
 

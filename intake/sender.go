@@ -2,8 +2,6 @@ package intake
 
 import (
 	"errors"
-	"net/netip"
-	"strconv"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -39,8 +37,8 @@ func (g *Gate) senderOf(c *fiber.Ctx) sender {
 func (g *Gate) bucketsOf(from sender, s *site.Site) []bucket {
 	buckets := []bucket{{g.prints.hash(int64(from.fingerprint), s.Name), s.Limits.PostsPerHour}}
 	if from.Address.Is6() {
-		wide := g.prints.ofNetwork(netip.PrefixFrom(from.Address, wideBits).Masked())
-		buckets = append(buckets, bucket{g.prints.hash(int64(wide), s.Name), wideFactor * s.Limits.PostsPerHour})
+		wide := g.prints.ofNetwork(from.WideNetwork())
+		buckets = append(buckets, bucket{g.prints.hash(int64(wide), s.Name), web.WideFactor * s.Limits.PostsPerHour})
 	}
 	return buckets
 }
@@ -48,14 +46,17 @@ func (g *Gate) bucketsOf(from sender, s *site.Site) []bucket {
 // guard counts a request, and refuses it if the sender is flooding. The wait is
 // the guard's own, or that of the sender's spent quota if that is longer.
 func (g *Gate) guard(from sender) *web.Problem {
-	refusal, flooding := errors.AsType[*web.Problem](g.flood.Allow(strconv.FormatInt(int64(from.fingerprint), 36)))
+	if from.trial {
+		return nil
+	}
+	refusal, flooding := errors.AsType[*web.Problem](g.requests.Allow(from.Client))
 	if !flooding {
 		return nil
 	}
 	now, wait := db.At(g.Now()), refusal.RetryAfter
 	for _, s := range g.Sites {
 		for _, b := range g.bucketsOf(from, s) {
-			wait = max(wait, g.knownFull(b.key).wait(b.limit, now))
+			wait = max(wait, g.knownSlots(b.key).wait(b.limit, now))
 		}
 	}
 	return refusal.After(wait)

@@ -27,14 +27,27 @@ type post struct {
 	arrival moderation.Arrival
 	page    reader.Text // canonical
 	buckets []bucket
+	proof   int64 // the ledger's key for its proof of work, if it has a valid one
 	digest  int64
 	// withdrawn are the earlier posts with that digest which their author took back.
 	withdrawn []moderation.Receipt
-	// broken is the rule that refused it. Such a post is stored only as evidence.
+	// broken is why it was refused. Such a post is stored only as evidence.
 	broken *web.Problem
 
 	done      chan outcome
 	abandoned atomic.Bool
+}
+
+// ledgerKeys returns all that the post would take a slot in.
+func (p *post) ledgerKeys() []int64 {
+	var keys []int64
+	for _, b := range p.buckets {
+		keys = append(keys, b.key)
+	}
+	if p.arrival.Proven {
+		keys = append(keys, p.proof)
+	}
+	return keys
 }
 
 // outcome is a receipt or a refusal.
@@ -42,13 +55,15 @@ type outcome struct {
 	receipt moderation.Receipt
 	repeat  bool // the receipt is an earlier post's
 	refusal *web.Problem
+	// notAdmitted marks a refusal by the store: of the page, the parent or the state of the queue.
+	notAdmitted bool
 }
 
-// commit hands the post to the writer and waits until its outcome is durable.
-func (g *Gate) commit(p *post) outcome {
+// commit hands the post to a writer and waits until its outcome is durable.
+func commit(writer chan<- *post, p *post) outcome {
 	p.done = make(chan outcome, 1)
 	select {
-	case g.waiting <- p:
+	case writer <- p:
 	default:
 		return outcome{refusal: web.ErrUnavailable}
 	}
@@ -63,9 +78,9 @@ func (g *Gate) commit(p *post) outcome {
 	}
 }
 
-// Run commits posts until ctx ends, which must be after the last request. Each
-// transaction takes whatever queued during the one before, so no post waits on a timer.
-func (g *Gate) Run(ctx context.Context) {
+// writePosts commits posts until ctx ends. Each transaction takes whatever queued
+// during the one before, so no post waits on a timer.
+func (g *Gate) writePosts(ctx context.Context) {
 	batch := make([]*post, 0, maxBatch)
 	for failing := false; ; {
 		select {
@@ -123,19 +138,15 @@ func (g *Gate) flush(ctx context.Context, batch []*post) error {
 
 func (g *Gate) store(ctx context.Context, batch []*post) ([]outcome, error) {
 	keys := make([]int64, 0, len(batch))
-	arrivals := make([]*moderation.Arrival, len(batch))
-	for i, p := range batch {
-		arrivals[i] = &p.arrival
-		for _, b := range p.buckets {
-			keys = append(keys, b.key)
-		}
+	for _, p := range batch {
+		keys = append(keys, p.ledgerKeys()...)
 	}
 	var (
 		outcomes = make([]outcome, len(batch))
 		quota    *ledger
 		now      db.Time
 	)
-	err := g.Store.Receive(ctx, arrivals, func(in *moderation.Admission) (err error) {
+	err := g.Store.Receive(ctx, arrivalsOf(batch), func(in *moderation.Admission) (err error) {
 		now = db.At(g.Now())
 		if quota, err = readLedger(ctx, in, keys, now); err != nil {
 			return err
@@ -148,36 +159,41 @@ func (g *Gate) store(ctx context.Context, batch []*post) ([]outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.rememberFull(batch, quota, now)
+	g.remember(batch, quota)
 	return outcomes, nil
 }
 
-// admit decides one post. Only an accepted post takes a slot.
-func admit(p *post, quota *ledger, in *moderation.Admission, now db.Time) outcome {
-	refusal := p.broken
-	if refusal == nil {
-		if result, answered := answerFromQuota(p, now, quota.slotsOf); answered {
-			return result
-		}
-		receipt, err := in.Admit(&p.arrival)
-		if err == nil {
-			quota.spend(p, receipt, now)
-			return outcome{receipt: receipt}
-		}
-		refusal = notAdmitted(err)
+func arrivalsOf(batch []*post) []*moderation.Arrival {
+	arrivals := make([]*moderation.Arrival, len(batch))
+	for i, p := range batch {
+		arrivals[i] = &p.arrival
 	}
-	in.Keep(&p.arrival, refusal.Code)
-	return outcome{refusal: refusal}
+	return arrivals
 }
 
-// rememberFull notes the buckets that have no room. Slots are never given back,
-// so a full bucket stays exactly as it is, on every replica, until one expires.
-// Evidence is left out, or a later answer would betray that it was kept.
-func (g *Gate) rememberFull(batch []*post, quota *ledger, now db.Time) {
+// admit decides one post. Only an accepted post takes a slot, or uses up its proof.
+func admit(p *post, quota *ledger, in *moderation.Admission, now db.Time) outcome {
+	if result, answered := answerFromQuota(p, now, quota.slotsOf); answered {
+		return result
+	}
+	if p.arrival.Proven && len(quota.slotsOf(p.proof)) > 0 {
+		p.arrival.Proven = false
+	}
+	receipt, err := in.Admit(&p.arrival)
+	if err != nil {
+		return outcome{refusal: notAdmitted(err), notAdmitted: true}
+	}
+	quota.spend(p, receipt, now)
+	return outcome{receipt: receipt}
+}
+
+// remember notes the slots that the posts' buckets have now. Slots are never given back, so
+// a repeat stays one, and a full bucket stays full on every replica until a slot expires.
+func (g *Gate) remember(batch []*post, quota *ledger) {
 	for _, p := range batch {
 		for _, b := range p.buckets {
-			if taken := quota.slotsOf(b.key); p.broken == nil && taken.wait(b.limit, now) > 0 {
-				g.full.Add(b.key, taken)
+			if taken := quota.slotsOf(b.key); len(taken) > 0 {
+				g.known.Add(b.key, taken)
 			}
 		}
 	}

@@ -43,6 +43,9 @@ func LockQueue(ctx context.Context, tx *db.Tx) error { return tx.LockBriefly(ctx
 
 // change runs fn as a transaction of its own.
 func (s *Store) change(ctx context.Context, actor Actor, fn func(*change) error) error {
+	if actor.Name != audit.System {
+		defer s.decisionsMade.Add(1)
+	}
 	return s.db.Write(ctx, func(tx *db.Tx) error { return s.changeIn(ctx, tx, actor, fn) })
 }
 
@@ -68,11 +71,12 @@ func (s *Store) changeIn(ctx context.Context, tx *db.Tx, actor Actor, fn func(*c
 }
 
 func (c *change) finish(ctx context.Context) error {
+	c.noteFloods()
 	if c.erasure {
 		c.counts[total("", totalErasures)]++
 	}
 	if len(c.added) > 0 || len(c.altered) > 0 || len(c.counts) > 0 { // a batch of refusals writes nothing
-		c.counts[total("", totalRevision)] = int(c.revision - c.totals.Mark())
+		c.setTotal(total("", totalRevision), int(c.revision))
 	}
 	for _, save := range []func(context.Context) error{c.saveAdded, c.saveThreads, c.saveChange} {
 		if err := save(ctx); err != nil {
@@ -96,10 +100,21 @@ func (c *change) nextKey() Key {
 // count notes that a submission is leaving (-1) or entering (+1) the place where it is.
 func (c *change) count(s *Submission, n int) {
 	c.counts[total(s.Site, s.counterName())] += n
+	if s.inMainQueue() && s.padding > 0 {
+		c.counts[total(s.Site, totalPadding)] += n * s.padding
+	}
+	if s.inMainQueue() && s.Standing != "" {
+		c.counts[total(s.Site, totalProven)] += n
+	}
 	if s.State == Approved {
 		c.touch(ThreadInfo{Key: s.Thread, Site: s.Site, Page: s.Page()}).added += n
 	}
 }
+
+// total returns a running total as the change has left it so far.
+func (c *change) total(key counter) int { return c.totals.of(key) + c.counts[key] }
+
+func (c *change) setTotal(key counter, n int) { c.counts[key] = n - c.totals.of(key) }
 
 // record adds an audit row about a submission.
 func (c *change) record(action string, s *Submission, detail string) {

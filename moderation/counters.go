@@ -18,7 +18,13 @@ const (
 	countAttempts = "attempts"
 	countRefusal  = "refusal " // and the rule's code
 
-	totalOverflow = "evidence overflow"
+	totalOverflow         = "evidence overflow"
+	totalSetAsideOverflow = "set-aside overflow"
+	totalPadding          = "padding"           // of the posts in the main queue
+	totalProven           = "proven or regular" // posts in the main queue
+	totalFloodBegan       = "flood began"       // the Mark of the latest
+	totalFloodEnded       = "flood ended"
+
 	totalImported = "imported" // of no site
 	totalChanges  = "changes"  // of no site: rows ever added to that table
 	totalErasures = "erasures" // of no site: changes that erased something
@@ -83,6 +89,8 @@ func (s *Store) readTotals(ctx context.Context, q db.Querier) (Totals, error) {
 
 // Totals reads the running totals.
 func (s *Store) Totals(ctx context.Context) (Totals, error) { return s.readTotals(ctx, s.db) }
+
+func (t Totals) of(key counter) int { return t.counts[key] }
 
 // Mark returns the moment that the totals describe.
 func (t Totals) Mark() Mark { return Mark(t.counts[total("", totalRevision)]) }

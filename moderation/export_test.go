@@ -4,5 +4,4 @@ const (
 	RowsPerChange = rowsPerChange
 	MostComments  = mostComments
 	KeptChanges   = keptChanges
-	RationBurst   = rationBurst
 )

@@ -31,6 +31,9 @@ type Key = int64
 // keyAt returns the first of the 2,048 keys that belong to a microsecond.
 func keyAt(t time.Time) Key { return t.UnixMicro() << 11 }
 
+// timeOf reverses keyAt.
+func timeOf(key Key) time.Time { return time.UnixMicro(key >> 11).UTC() }
+
 // names derives public names from keys. A name is one AES block that holds a
 // purpose and a key, so it looks random, cannot be guessed and needs no index.
 type names struct {

@@ -19,6 +19,9 @@ type Filter struct {
 	Thread ThreadKey
 	Signal detect.Signals // any of them
 	Sender Fingerprint
+
+	Standing    Standing // Proven or Unproven
+	First, Last Key      // of those that arrived in a row
 }
 
 // Places returns those that the filter's state and lane allow.
@@ -35,7 +38,12 @@ func (f Filter) inPlace(w db.Conditions) db.Conditions {
 }
 
 // Narrow reports whether the filter asks for more than a site, a state and a lane.
-func (f Filter) Narrow() bool { return f.Thread != 0 || f.Signal != 0 || f.Sender != 0 }
+func (f Filter) Narrow() bool {
+	return f.Thread != 0 || f.Signal != 0 || f.Sender != 0 || f.ByArrival()
+}
+
+// ByArrival reports whether the filter asks how or when a post came.
+func (f Filter) ByArrival() bool { return f.Standing != "" || f.First != 0 || f.Last != 0 }
 
 // Range is a stretch of keys, and the way to read it. The zero value is all, oldest first.
 type Range struct {
@@ -103,6 +111,9 @@ func (s *Store) keys(ctx context.Context, q db.Querier, sites Sites, f Filter, r
 	if err != nil {
 		return nil, err
 	}
+	if r.Above = max(r.Above, f.First-1); f.Last != 0 && (r.Below == 0 || f.Last < r.Below) {
+		r.Below = f.Last + 1
+	}
 	var found []Key
 	for _, part := range parts {
 		var some []Key
@@ -138,7 +149,8 @@ func (s *Store) parts(ctx context.Context, q db.Querier, sites Sites, f Filter, 
 		}
 		sites = Sites{f.Site}
 	}
-	anyPlace := sites.limit(db.Conditions{}).AndIf(f.Thread != 0, `thread = ?`, f.Thread).AndIf(f.Sender != 0, `fingerprint <> 0 AND fingerprint = ?`, f.Sender)
+	anyPlace := sites.limit(db.Conditions{}).AndIf(f.Thread != 0, `thread = ?`, f.Thread).AndIf(f.Sender != 0, `fingerprint <> 0 AND fingerprint = ?`, f.Sender).
+		AndIf(f.Standing == Proven, `standing <> ''`).AndIf(f.Standing == Unproven, `standing = '' AND origin = 'form'`)
 	inPlace := f.inPlace(anyPlace)
 	switch {
 	case r.Among != nil || len(sites) == 0 && f == Filter{}:

@@ -89,6 +89,9 @@ func (s *Store) Withdraw(ctx context.Context, receipt Receipt) error {
 		}
 		c.record("withdraw", &sub, "")
 		if to := afterWithdrawal(sub.Place, sub.Signals); to != sub.Place {
+			if sub.State == Pending {
+				withdrawals.add(c, sub.Site, 1+sub.padding)
+			}
 			if err := c.put(ctx, []Submission{sub}, func(*Submission) Place { return to }); err != nil {
 				return err
 			}

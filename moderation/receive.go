@@ -14,6 +14,7 @@ import (
 
 // Why the store turns a post away.
 var (
+	ErrUnproven     = errors.New("the post needs a proof of work")
 	ErrPaused       = errors.New("intake is paused")
 	ErrQueueFull    = errors.New("the queue is full")
 	ErrThreadLocked = errors.New("the thread is locked")
@@ -28,9 +29,11 @@ type Arrival struct {
 	FromPage detect.Signals // those of the signals that only the canonical page raised
 
 	Fingerprint Fingerprint
-	Shared      bool // the address stands for many people, so it is never blocked
+	Shared      bool  // the address stands for many people, so it is never blocked
+	Network     int64 // stands for the addresses around it, which share the room for evidence
+	Proven      bool  // it comes with a proof of work that no post has used
 
-	// Trial marks a self-test's post. It passes a pause and a full queue, displaces
+	// Trial marks a self-test's post. It passes a pause, a flood and a full queue, displaces
 	// no evidence, raises no alert and stays out of the overview's history.
 	Trial bool
 }
@@ -42,51 +45,56 @@ type Admission struct {
 	change  *change
 	paused  map[string]bool
 	blocked map[sender]bool
+	regular map[sender]bool
 	pages   map[*Arrival]ThreadInfo
 	parents map[ID]*Submission
-	queued  map[string]int // on each site so far, those of this batch included
-	refused []sender
+	toTrim  bool
 }
 
 // Receive lets choose admit or keep each of the arrivals, and returns nil once that is durable.
 // No other change runs meanwhile, in any process.
 func (s *Store) Receive(ctx context.Context, arrivals []*Arrival, choose func(*Admission) error) error {
-	return s.change(ctx, system(), func(c *change) error {
-		in := &Admission{Tx: c.Tx, change: c, queued: map[string]int{}}
-		for _, read := range []func(context.Context, []*Arrival) error{in.readBars, in.readThreads, in.readParents} {
+	in := &Admission{}
+	err := s.change(ctx, system(), func(c *change) error {
+		in = &Admission{Tx: c.Tx, change: c}
+		for _, read := range []func(context.Context, []*Arrival) error{in.readSenders, in.readThreads, in.readParents} {
 			if err := read(ctx, arrivals); err != nil {
 				return err
 			}
 		}
-		if err := choose(in); err != nil {
-			return err
-		}
-		return c.boundEvidence(ctx, in.refused)
+		return choose(in)
 	})
+	if in.toTrim {
+		s.trimDue.Store(true)
+	}
+	return err
 }
 
-// One statement, since each is a round trip to PostgreSQL.
-const selectPausesAndBlocks = `
-	SELECT site, TRUE, 0 FROM pauses
-	UNION ALL SELECT site, FALSE, fingerprint FROM blocks WHERE fingerprint = ANY($1) AND expires_at > $2`
-
-func (in *Admission) readBars(ctx context.Context, arrivals []*Arrival) error {
+// readSenders finds the paused sites, and the senders who are blocked or regulars, in one
+// statement, since each is a round trip to PostgreSQL.
+func (in *Admission) readSenders(ctx context.Context, arrivals []*Arrival) error {
 	fingerprints := make([]int64, len(arrivals))
 	for i, a := range arrivals {
 		fingerprints[i] = int64(a.Fingerprint)
 	}
-	in.paused, in.blocked = map[string]bool{}, map[sender]bool{}
+	in.paused, in.blocked, in.regular = map[string]bool{}, map[sender]bool{}, map[sender]bool{}
 	return in.Each(ctx, func(rows *sqlx.Rows) error {
 		var from sender
-		var pause bool
-		err := rows.Scan(&from.site, &pause, &from.fingerprint)
-		if pause {
+		var is string
+		err := rows.Scan(&is, &from.site, &from.fingerprint)
+		switch is {
+		case "paused":
 			in.paused[from.site] = true
-		} else {
+		case "blocked":
 			in.blocked[from] = true
+		case "regular":
+			in.regular[from] = true
 		}
 		return err
-	}, selectPausesAndBlocks, fingerprints, db.At(in.change.now))
+	}, `SELECT 'paused', site, 0 FROM pauses
+		UNION ALL SELECT 'blocked', site, fingerprint FROM blocks WHERE fingerprint = ANY($1) AND expires_at > $2
+		UNION ALL SELECT DISTINCT 'regular', site, fingerprint`+in.change.store.fromRegulars()+` AND fingerprint = ANY($1)`,
+		fingerprints, db.At(in.change.now))
 }
 
 func (in *Admission) readThreads(ctx context.Context, arrivals []*Arrival) error {
@@ -124,6 +132,12 @@ func (in *Admission) readParents(ctx context.Context, arrivals []*Arrival) error
 // no signal and no block. The receipt is good once the transaction commits.
 func (in *Admission) Admit(a *Arrival) (Receipt, error) {
 	c, thread, parent := in.change, in.pages[a], in.parents[a.Parent]
+	s, usage := in.submission(a), c.usage(a.Site)
+	if in.regular[s.sender()] {
+		s.Standing = Regular
+	} else if a.Proven {
+		s.Standing = Proven
+	}
 	switch {
 	case a.Trial:
 	case in.paused[a.Site]:
@@ -132,20 +146,25 @@ func (in *Admission) Admit(a *Arrival) (Receipt, error) {
 		return "", ErrThreadLocked
 	case a.Parent != "" && (parent == nil || parent.State != Approved || parent.Thread != thread.Key):
 		return "", ErrNoParent
-	case !in.takeRoom(a.Site):
+	case usage.Full():
 		c.events = append(c.events, notify.Event{At: c.now, Kind: notify.QueueFull, Site: a.Site})
 		return "", ErrQueueFull
+	case usage.NeedsProof() && s.Standing == "":
+		return "", ErrUnproven
 	default:
 		c.counts[hourly(c.now, a.Site, countPosts)]++
 	}
-	s := in.submission(a)
+	if a.Proven {
+		proofs.add(c, a.Site, 1)
+	}
+	s.padding = s.Places() - 1
 	if s.Place = placeFor(Pending, s.Signals); s.blockable() && in.blocked[s.sender()] {
 		s.Lane = Blocked
 	}
 	if parent != nil {
 		s.parent, s.root, s.home = parent.Key, parent.root, parent.home
 	}
-	in.add(&s, a.Trial)
+	in.add(&s, a)
 	return Receipt(c.store.names.seal(purposeReceipt, s.Key)), nil
 }
 
@@ -156,10 +175,7 @@ func (in *Admission) Keep(a *Arrival, rule string) {
 		return
 	}
 	s.State, s.Refusal = Refused, cmp.Or(rule, "refused")
-	in.add(&s, a.Trial)
-	if !a.Trial {
-		in.refused = append(in.refused, s.sender())
-	}
+	in.add(&s, a)
 }
 
 // submission adds what the store knows to an arrival. Once a moderator has published on a
@@ -175,28 +191,18 @@ func (in *Admission) submission(a *Arrival) Submission {
 	return s
 }
 
-func (in *Admission) add(s *Submission, trial bool) {
+func (in *Admission) add(s *Submission, a *Arrival) {
 	c := in.change
+	if !s.inMainQueue() && !a.Trial {
+		s.network, in.toTrim = a.Network, true
+	}
 	c.add(s)
 	switch {
-	case trial:
+	case a.Trial:
 	case s.Signals.Attempt():
 		c.counts[hourly(c.now, s.Site, countAttempts)]++
 		c.alert(notify.Attempt, s)
 	case s.Lane == Ordinary:
 		c.alert(notify.Pending, s)
 	}
-}
-
-func (in *Admission) takeRoom(site string) bool {
-	store := in.change.store
-	if _, known := in.queued[site]; !known {
-		tally := in.change.totals.tally(Sites{site})
-		in.queued[site] = tally.Pending() + tally.Blocked
-	}
-	if !store.rations.allow(site, in.queued[site], store.options.MaxPending, in.change.now) {
-		return false
-	}
-	in.queued[site]++
-	return true
 }

@@ -170,20 +170,6 @@ func TestATrialPassesAPauseAndAlarmsNobody(t *testing.T) {
 	}, func(o *Options) { o.MaxEvidence = 1 })
 }
 
-func TestFloodLeavesRoomForLaterVisitors(t *testing.T) {
-	Each(t, func(t *testing.T, f *Fixture) {
-		flood := make([]*Post, 2000)
-		for i := range flood {
-			flood[i] = NewPost("spam")
-		}
-		receipts, err := f.Send(flood...)
-		f.Fails(err, ErrQueueFull)
-		Equal(t, "admitted", len(receipts), RationedFrom(2000)+RationBurst)
-		f.Wait(time.Second)
-		f.OK(f.Try("an honest comment"))
-	}, func(o *Options) { o.MaxPending = 2000 })
-}
-
 func TestDisplacedEvidenceCannotGrowTheChangesWithoutBound(t *testing.T) {
 	Each(t, func(t *testing.T, f *Fixture) {
 		first, err := f.Backlog(f.Ctx, 0, 0)

@@ -21,6 +21,9 @@ func (d drift) size() int { return len(d.totals) + len(d.threads) }
 const (
 	countPlaces = `SELECT site, state, lane, count(*), max(seq) FROM submissions GROUP BY site, state, lane`
 
+	sumMainQueues = `
+		SELECT site, sum(padding), count(nullif(standing, '')) FROM submissions WHERE state = 'pending' AND lane <> 'blocked' GROUP BY site`
+
 	selectThreadDrift = `
 		SELECT thread, min(site), min(page), sum(n) FROM (
 			SELECT thread, site, page, 1 AS n FROM submissions WHERE state = 'approved'
@@ -36,7 +39,10 @@ func (s *Store) measureDrift(ctx context.Context, q db.Querier) (drift, error) {
 	d := drift{totals: counts{}, at: totals}
 	for _, site := range totals.Sites(nil, Filter{}) {
 		for _, p := range places() {
-			d.totals[total(site, p.counterName())] = -totals.counts[total(site, p.counterName())]
+			d.totals[total(site, p.counterName())] = -totals.of(total(site, p.counterName()))
+		}
+		for _, name := range []string{totalPadding, totalProven} {
+			d.totals[total(site, name)] = -totals.of(total(site, name))
 		}
 	}
 	err = q.Each(ctx, func(rows *sqlx.Rows) error {
@@ -51,6 +57,17 @@ func (s *Store) measureDrift(ctx context.Context, q db.Querier) (drift, error) {
 		d.totals[total("", totalRevision)] = max(d.totals[total("", totalRevision)], int(highest-totals.Mark()))
 		return err
 	}, countPlaces)
+	if err != nil {
+		return drift{}, err
+	}
+	err = q.Each(ctx, func(rows *sqlx.Rows) error {
+		var site string
+		var padding, proven int
+		err := rows.Scan(&site, &padding, &proven)
+		d.totals[total(site, totalPadding)] += padding
+		d.totals[total(site, totalProven)] += proven
+		return err
+	}, sumMainQueues)
 	if err != nil {
 		return drift{}, err
 	}

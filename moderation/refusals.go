@@ -45,7 +45,13 @@ func (s *Store) CountRefusal(site, code string) {
 	s.refusals.add(hourly(s.options.Now(), site, countRefusal+code), 1)
 }
 
-// FlushRefusals stores what CountRefusal has noted.
+// CountUnkept notes that a refused attempt came faster than evidence is stored.
+func (s *Store) CountUnkept(site string) {
+	s.refusals.add(hourly(s.options.Now(), site, countAttempts), 1)
+	s.refusals.add(total(site, totalOverflow), 1)
+}
+
+// FlushRefusals stores what CountRefusal and CountUnkept have noted.
 func (s *Store) FlushRefusals(ctx context.Context) error {
 	taken := s.refusals.take()
 	if len(taken) == 0 {

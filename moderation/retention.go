@@ -14,9 +14,17 @@ import (
 // Retention says how long things are kept. Zero means for ever.
 type Retention struct {
 	Fingerprints time.Duration // from the post, unless its sender is blocked
-	Rejected     time.Duration // from the decision; suspected attempts stay
-	Originals    time.Duration // from the decision; those of imports, attempts and flagged posts stay
-	Refused      time.Duration // from the post
+	Rejected     time.Duration // from the decision, or from the post if it was set aside
+	Originals    time.Duration // from the decision; those of imports and flagged posts stay
+	Refused      time.Duration // from the post. No other suspected attempt, or its original, goes sooner
+}
+
+// forAttempts returns how long a suspected attempt keeps what other posts keep for so long.
+func (r Retention) forAttempts(others time.Duration) time.Duration {
+	if others == 0 || r.Refused == 0 {
+		return 0
+	}
+	return max(others, r.Refused)
 }
 
 const (
@@ -27,7 +35,7 @@ const (
 const dropOriginal = `original = NULL`
 
 // Swept counts what a sweep erased.
-type Swept struct{ Fingerprints, Rejected, Originals, Refused int }
+type Swept struct{ Fingerprints, Rejected, SetAside, Originals, Refused int }
 
 // expiry is one rule of retention.
 type expiry struct {
@@ -40,15 +48,24 @@ type expiry struct {
 
 func (s *Store) expiries(now time.Time, swept *Swept) []expiry {
 	keep := s.options.Keep
-	noAttempt := ` AND signals & ` + strconv.Itoa(int(detect.Instruction|detect.HiddenText)) + ` = 0`
+	suspicion := ` AND signals & ` + strconv.Itoa(int(detect.Instruction|detect.HiddenText))
+	attempt, noAttempt := suspicion+` <> 0`, suspicion+` = 0`
+	const (
+		rejected  = `state = 'rejected' AND decided_at < ?`
+		setAside  = `lane = 'blocked' AND created_at < ?`
+		originals = `state IN ('approved', 'rejected') AND origin = 'form' AND decided_at < ? AND original IS NOT NULL`
+	)
 	unblocked := ` AND NOT EXISTS (SELECT 1 FROM blocks WHERE blocks.fingerprint = submissions.fingerprint AND blocks.site = submissions.site
 		AND expires_at > ` + strconv.FormatInt(int64(db.At(now)), 10) + `)`
 	return slices.DeleteFunc([]expiry{
-		{"rejected", keep.Rejected, `state = 'rejected' AND decided_at < ?` + noAttempt, "", &swept.Rejected},
+		{"rejected", keep.Rejected, rejected + noAttempt, "", &swept.Rejected},
+		{"rejected", keep.forAttempts(keep.Rejected), rejected + attempt, "", &swept.Rejected},
+		{"set-aside", keep.Rejected, setAside + noAttempt, "", &swept.SetAside},
+		{"set-aside", keep.forAttempts(keep.Rejected), setAside + attempt, "", &swept.SetAside},
 		{"refused", keep.Refused, `state = 'refused' AND created_at < ?`, "", &swept.Refused},
-		{"originals", keep.Originals, `state IN ('approved', 'rejected') AND origin = 'form' AND decided_at < ? AND original IS NOT NULL` + noAttempt,
-			dropOriginal, &swept.Originals},
-		{"fingerprints", keep.Fingerprints, `fingerprint <> 0 AND created_at < ?` + unblocked, `fingerprint = 0`, &swept.Fingerprints},
+		{"originals", keep.Originals, originals + noAttempt, dropOriginal, &swept.Originals},
+		{"originals", keep.forAttempts(keep.Originals), originals + attempt, dropOriginal, &swept.Originals},
+		{"fingerprints", keep.Fingerprints, `fingerprint <> 0 AND created_at < ?` + unblocked, `fingerprint = 0, network = 0`, &swept.Fingerprints},
 	}, func(rule expiry) bool { return rule.after == 0 })
 }
 
@@ -62,11 +79,14 @@ func (s *Store) Sweep(ctx context.Context) (Swept, error) {
 	if err != nil {
 		return swept, err
 	}
+	if err := s.Trim(ctx); err != nil {
+		return swept, err
+	}
 	if err := s.sweepHistory(ctx, now); err != nil {
 		return swept, err
 	}
 	err = s.change(ctx, system(), func(c *change) error {
-		for _, rule := range rules {
+		for _, rule := range slices.CompactFunc(rules, func(a, b expiry) bool { return a.name == b.name }) {
 			if *rule.count > 0 {
 				c.note("expire", "", rule.name, strconv.Itoa(*rule.count))
 			}

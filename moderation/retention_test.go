@@ -37,11 +37,12 @@ func TestRetention(t *testing.T) {
 		sweep(10*Day, Swept{Fingerprints: 1, Rejected: 1, Originals: 1})
 		Equal(t, "blocks", f.Number(`SELECT count(*) FROM blocks`), 0)
 		sweep(50*Day, Swept{Refused: 1})
+		sweep(10*Day, Swept{Rejected: 1, Originals: 1})
 		sweep(1000*Day, Swept{})
 
-		Equal(t, "the rejected post exists", f.Exists(rejected), false)
-		Equal(t, "expired original", f.Read(approved).Original == nil, true)
-		for _, id := range []ID{pending, approvedAttempt, rejectedAttempt, flagged, imported} {
+		Equal(t, "a rejected post exists", f.Exists(rejected) || f.Exists(rejectedAttempt), false)
+		Equal(t, "expired originals", f.Read(approved).Original == nil && f.Read(approvedAttempt).Original == nil, true)
+		for _, id := range []ID{pending, flagged, imported} {
 			Equal(t, "kept original", f.Read(id).Sent().Get(FieldText).Reveal(), "as sent")
 		}
 	})

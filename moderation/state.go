@@ -42,6 +42,17 @@ const (
 	FromAssistant Origin = "assistant" // written by the assistant, approved by staff
 )
 
+// Standing is what set a post apart from a flood, as it arrived. Most posts have none.
+type Standing string
+
+// The standings.
+const (
+	Proven  Standing = "proven"  // it came with a proof of work. As a filter, this takes in Regular
+	Regular Standing = "regular" // its sender had an approved comment on the site
+
+	Unproven Standing = "unproven" // the filter for the form's posts that have no standing
+)
+
 // Place is a state and, for a pending submission, its lane.
 type Place struct {
 	State State
@@ -62,6 +73,8 @@ func placeFor(state State, signals detect.Signals) Place {
 	}
 	return Place{Pending, Ordinary}
 }
+
+func (p Place) inMainQueue() bool { return p.State == Pending && p.Lane != Blocked }
 
 // counterName is "approved", say, or "pending ordinary".
 func (p Place) counterName() string { return strings.TrimSpace(string(p.State) + " " + string(p.Lane)) }

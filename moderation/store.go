@@ -11,6 +11,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"postern/internal/db"
@@ -37,16 +39,26 @@ type Actor struct {
 	Admin       bool // may undo the decisions of others
 }
 
-// Options are the operator's choices. A zero bound means none.
+// Bounds limit what strangers can have each site keep. Zero means no bound.
+type Bounds struct {
+	ChallengeAbove       int  // places in the queue, from which a post needs a proof of work
+	AlwaysChallenge      bool // it needs one however few are taken
+	MaxPending           int  // places in the queue, from which a post is refused
+	MaxEvidence          int  // refused attempts
+	MaxEvidencePerSender int
+}
+
+// MaxSetAside is how many posts of blocked senders a site keeps.
+func (b Bounds) MaxSetAside() int { return min(b.MaxEvidence, b.MaxPending) }
+
+// Options are the operator's choices.
 type Options struct {
 	Sites []string         // names of the configured sites
 	Now   func() time.Time // time.Now unless set
 
-	MaxPending           int           // for each site
-	MaxEvidence          int           // refused attempts kept for each site
-	MaxEvidencePerSender int           // and for each fingerprint on it
-	BlockFor             time.Duration // after a flag; zero blocks nobody
-	Keep                 Retention
+	Bounds
+	BlockFor time.Duration // after a flag; zero blocks nobody
+	Keep     Retention
 
 	// Forget runs in the transaction that deletes submissions, to erase what other
 	// packages have stored about them.
@@ -59,13 +71,15 @@ type Store struct {
 	options Options
 	names   *names
 
-	rations      rations
-	refusals     refusals
-	afterErasure func(context.Context, []Key) error
+	refusals      refusals
+	forecasts     sync.Map     // a *siteForecast for each site
+	decisionsMade atomic.Int64 // changes by people, in this process
+	trimDue       atomic.Bool
+	afterErasure  func(context.Context, []Key) error
 }
 
 // Open returns the store in d. It starts no background work: a server calls
-// FlushRefusals and Sweep on timers.
+// FlushRefusals, TrimIfDue and Sweep on timers.
 func Open(ctx context.Context, d *db.DB, options Options) (*Store, error) {
 	secret, err := d.Secret(ctx, "submissions")
 	if err != nil {

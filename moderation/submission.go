@@ -63,7 +63,10 @@ type Submission struct {
 
 	Fingerprint Fingerprint
 	Shared      bool // the address stands for many people, so it is never blocked
+	Standing    Standing
 
+	network      int64     // see Arrival; written, and read only by Trim
+	padding      int       // places that it takes in the queue, beyond one
 	parent, root Key       // root is its first ancestor, or itself
 	home         ThreadKey // that its family was written on, while a move keeps it on another
 	revision     Mark
@@ -88,7 +91,7 @@ func (c *change) fileUnder(s *Submission, t ThreadInfo) {
 }
 
 const submissionColumns = `seq, site, state, lane, thread, fingerprint, signals, parent, root, version, revision, origin, shared, withdrawn,
-	refusal, detector, links, created_at, arrived_at, decided_at, decided_by, sha256, page, fields, original, home`
+	refusal, detector, links, created_at, arrived_at, decided_at, decided_by, sha256, page, fields, original, home, standing, padding`
 
 // add stores a new submission when the change ends. Its key is the next one, unless it has one.
 func (c *change) add(s *Submission) {
@@ -102,12 +105,12 @@ func (c *change) add(s *Submission) {
 		s.Key, s.Site, string(s.State), string(s.Lane), int64(s.Thread), int64(s.Fingerprint), int64(s.Signals), s.parent, cmp.Or(s.root, s.Key),
 		s.Version, int64(c.revision), string(s.Origin), s.Shared, s.Withdrawn, s.Refusal, int64(detect.Version), int64(s.Links),
 		int64(db.At(s.Created)), int64(db.At(c.now)), int64(db.At(s.DecidedAt)), s.DecidedBy,
-		sum[:], s.Page().Reveal(), s.Fields.Without(FieldPage).encode(), s.Sent().encode(), int64(s.home),
+		sum[:], s.Page().Reveal(), s.Fields.Without(FieldPage).encode(), s.Sent().encode(), int64(s.home), string(s.Standing), int64(s.padding), s.network,
 	})
 }
 
 func (c *change) saveAdded(ctx context.Context) error {
-	_, err := c.Insert(ctx, `INSERT INTO submissions (`+submissionColumns+`) VALUES ...`, c.added)
+	_, err := c.Insert(ctx, `INSERT INTO submissions (`+submissionColumns+`, network) VALUES ...`, c.added)
 	c.added = nil
 	return err
 }
@@ -128,6 +131,7 @@ func (s *Store) load(ctx context.Context, q db.Querier, sites Sites, keys []Key)
 		&sub.Key, &sub.Site, (*string)(&sub.State), (*string)(&sub.Lane), (*int64)(&sub.Thread), (*int64)(&sub.Fingerprint), &sub.Signals,
 		&sub.parent, &sub.root, &sub.Version, (*int64)(&sub.revision), (*string)(&sub.Origin), &sub.Shared, &sub.Withdrawn,
 		&sub.Refusal, &sub.Detector, &sub.Links, &created, &arrived, &decided, &sub.DecidedBy, &sum, &page, &fields, &original, (*int64)(&sub.home),
+		(*string)(&sub.Standing), &sub.padding,
 	}
 	err := q.Each(ctx, func(rows *sqlx.Rows) error {
 		if err := rows.Scan(columns...); err != nil {

@@ -12,7 +12,6 @@ import (
 	"postern/internal/account"
 	"postern/internal/audit"
 	"postern/internal/db"
-	"postern/moderation"
 )
 
 type doctorCommand struct {
@@ -183,15 +182,31 @@ func (in *installation) checkAccounts(ctx context.Context, report checkup) error
 }
 
 func (in *installation) checkQueue(ctx context.Context, report checkup) error {
-	for _, site := range in.settings.Sites.Names() {
-		tally, err := in.store.Tally(ctx, moderation.Sites{site})
+	usages, err := in.store.Usage(ctx, nil)
+	if err != nil {
+		return err
+	}
+	for _, u := range usages {
+		flood, _, err := in.store.Flood(ctx, u)
 		if err != nil {
 			return err
 		}
-		if pending := tally.Pending() + tally.Blocked; pending < moderation.RationedFrom(in.settings.MaxPending) {
-			report.ok("site %s has room; pending: %d", site, pending)
-		} else {
-			report.finding(fmt.Sprintf("the queue of site %s is full; pending: %d", site, pending), "reject in bulk in the console, or raise --max-pending")
+		near := u.NearBounds()
+		if u.Flooded() {
+			report.note(fmt.Sprintf("site %s has had a flood since %s, so a post needs a proof of work; pending: %d", u.Site, flood.Since.Format(time.RFC3339), u.Pending()),
+				"the console lists the flood's unproven posts apart from the others")
+		} else if len(near) == 0 {
+			report.ok("site %s has room; pending: %d", u.Site, u.Pending()+u.Blocked)
+		}
+		for _, b := range near {
+			tell, state := report.note, "nearly full"
+			if b.Refuses {
+				tell = report.finding
+			}
+			if b.Taken >= b.Bound {
+				state = "full"
+			}
+			tell(fmt.Sprintf("site %s is %s: %d of %d %s are taken, and at the bound %s", u.Site, state, b.Taken, b.Bound, b.What, b.Then), b.Fix)
 		}
 	}
 	return nil

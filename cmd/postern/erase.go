@@ -78,7 +78,7 @@ type sweepCommand struct{ jsonOutput }
 func (c sweepCommand) Run(ctx context.Context, in *installation, std *stdio) error {
 	in.warnIfUnknown("nothing is erased under them", slices.Collect(maps.Keys(in.retention()))...)
 	swept, err := in.store.Sweep(ctx)
-	counts := object{"fingerprints": swept.Fingerprints, "originals": swept.Originals, "rejected": swept.Rejected, "refused": swept.Refused}
-	return c.confirm(std, err, counts, "Erased %d fingerprints, %d originals, %d rejected posts and %d refused attempts.",
-		swept.Fingerprints, swept.Originals, swept.Rejected, swept.Refused)
+	counts := object{"fingerprints": swept.Fingerprints, "originals": swept.Originals, "rejected": swept.Rejected, "set_aside": swept.SetAside, "refused": swept.Refused}
+	return c.confirm(std, err, counts, "Erased %d fingerprints, %d originals, %d rejected posts, %d set-aside posts and %d refused attempts.",
+		swept.Fingerprints, swept.Originals, swept.Rejected, swept.SetAside, swept.Refused)
 }

@@ -30,13 +30,17 @@ func operator() moderation.Actor { return moderation.Actor{Name: audit.Shell} }
 func (in *installation) moderationOptions() moderation.Options {
 	m := in.settings.Moderation
 	return moderation.Options{
-		Sites:                in.settings.Sites.Names(),
-		Now:                  func() time.Time { return in.now() }, // a test may swap the clock
-		Forget:               broker.Forget,
-		MaxPending:           m.MaxPending,
-		MaxEvidence:          m.MaxEvidence,
-		MaxEvidencePerSender: m.MaxEvidencePerSender,
-		BlockFor:             time.Duration(m.BlockDays) * day,
+		Sites:  in.settings.Sites.Names(),
+		Now:    func() time.Time { return in.now() }, // a test may swap the clock
+		Forget: broker.Forget,
+		Bounds: moderation.Bounds{
+			ChallengeAbove:       min(m.ChallengeAbove, max(1, m.MaxPending/2)),
+			AlwaysChallenge:      m.ChallengeAbove == 0,
+			MaxPending:           m.MaxPending,
+			MaxEvidence:          m.MaxEvidence,
+			MaxEvidencePerSender: m.MaxEvidencePerSender,
+		},
+		BlockFor: time.Duration(m.BlockDays) * day,
 		Keep: moderation.Retention{
 			Fingerprints: time.Duration(m.KeepFingerprintDays) * day,
 			Rejected:     time.Duration(m.KeepRejectedDays) * day,
@@ -74,6 +78,7 @@ func (s *server) mountModeration(context.Context) error {
 		})
 	})
 	s.every(time.Second, "refusals", s.store.FlushRefusals)
+	s.every(moderation.TrimInterval, "trim", s.store.TrimIfDue)
 	s.every(scrubInterval, "scrub", func(ctx context.Context) error { return errors.Join(s.db.Scrub(ctx), s.db.Derived().Scrub(ctx)) })
 	var swept time.Time
 	s.every(time.Minute, "retention", func(ctx context.Context) error {

@@ -71,7 +71,8 @@ func (c serverCollector) Collect(to chan<- prometheus.Metric) {
 	to <- gauge("process_start_time_seconds", "When the server started, since 1970.", float64(c.started.Unix()), nil)
 	to <- gauge("go_goroutines", "Goroutines that exist.", float64(runtime.NumGoroutine()), nil)
 	to <- gauge("postern_memory_bytes", "Memory that the Go runtime holds.", float64(memory.Sys-memory.HeapReleased), nil)
-	to <- gauge("postern_max_pending", "Pending posts at which a site refuses more.", float64(c.settings.MaxPending), nil)
+	to <- gauge("postern_challenge_above", "Places from which a site asks for a proof of work.", float64(c.moderationOptions().ChallengeAbove), nil)
+	to <- gauge("postern_max_pending", "Places from which a site refuses posts.", float64(c.settings.MaxPending), nil)
 	to <- gauge("postern_connections", "Open client connections.", float64(open), nil)
 	to <- prometheus.MustNewConstMetric(
 		prometheus.NewDesc("postern_connections_dropped_total", "Idle or slow connections closed to make room.", nil, nil),
@@ -84,11 +85,13 @@ func (c serverCollector) Collect(to chan<- prometheus.Metric) {
 }
 
 func (c serverCollector) collectStore(ctx context.Context, to chan<- prometheus.Metric) error {
-	for _, site := range c.settings.Sites.Names() {
-		t, err := c.store.Tally(ctx, moderation.Sites{site})
-		if err != nil {
-			return err
-		}
+	usages, err := c.store.Usage(ctx, nil)
+	if err != nil {
+		return err
+	}
+	for _, u := range usages {
+		site, t := u.Site, u.Tally
+		to <- gauge("postern_places_taken", "Places of waiting or lately withdrawn posts, whichever are more.", float64(u.Taken()), prometheus.Labels{"site": site})
 		counts := map[moderation.State]int{
 			moderation.Pending: t.Pending() + t.Blocked, moderation.Approved: t.Approved,
 			moderation.Rejected: t.Rejected, moderation.Flagged: t.Flagged, moderation.Refused: t.Refused,

@@ -30,7 +30,8 @@ type queueCommand struct {
 }
 
 type queueList struct {
-	State string `env:"-" default:"pending" enum:"pending,blocked,approved,rejected,flagged,refused,all" help:"One of ${enum}. Blocked is the pending posts of blocked senders, which pending leaves out."`
+	State    string              `env:"-" default:"pending" enum:"pending,blocked,approved,rejected,flagged,refused,all" help:"One of ${enum}. Blocked is the pending posts of blocked senders, which pending leaves out."`
+	Standing moderation.Standing `env:"-" default:"any" enum:"any,proven,unproven" help:"One of ${enum}. Proven is the posts that came with a proof of work or from a regular, and unproven the form's others."`
 	siteLimit
 	jsonOutput
 }
@@ -40,15 +41,18 @@ func (c *queueList) Run(ctx context.Context, in *installation, std *stdio) error
 	if err != nil {
 		return err
 	}
-	state, lane := moderation.State(c.State), moderation.Lane("")
+	filter := moderation.Filter{State: moderation.State(c.State)}
 	switch c.State {
 	case "all":
-		state = ""
+		filter.State = ""
 	case "blocked":
-		state, lane = moderation.Pending, moderation.Blocked
+		filter.State, filter.Lane = moderation.Pending, moderation.Blocked
+	}
+	if c.Standing != "any" {
+		filter.Standing = c.Standing
 	}
 	out := bufio.NewWriter(std.out)
-	err = in.store.Walk(ctx, actor.Sites, moderation.Filter{State: state, Lane: lane}, 0, func(subs []moderation.Submission) error {
+	err = in.store.Walk(ctx, actor.Sites, filter, 0, func(subs []moderation.Submission) error {
 		in.triage.AddSignals(ctx, subs)
 		for i := range subs {
 			if err := c.print(out, &subs[i]); err != nil {
@@ -62,21 +66,22 @@ func (c *queueList) Run(ctx context.Context, in *installation, std *stdio) error
 
 func (c *queueList) print(out io.Writer, s *moderation.Submission) error {
 	if c.JSON {
-		return json.NewEncoder(out).Encode(queueLine{s.ID, s.State, s.SHA256, s.Signals.Names(), s.Site, s.Lane, s.Version, s.Created})
+		return json.NewEncoder(out).Encode(queueLine{s.ID, s.State, s.SHA256, s.Signals.Names(), s.Site, s.Lane, s.Standing, s.Version, s.Created})
 	}
 	_, err := fmt.Fprintf(out, "%s  %-8s  %s  %s\n", s.ID, s.State, s.SHA256, cmp.Or(strings.Join(s.Signals.Names(), ","), "-"))
 	return err
 }
 
 type queueLine struct {
-	ID      moderation.ID    `json:"id"`
-	State   moderation.State `json:"state"`
-	SHA256  string           `json:"sha256"`
-	Signals []string         `json:"signals"`
-	Site    string           `json:"site"`
-	Lane    moderation.Lane  `json:"lane,omitempty"`
-	Version int64            `json:"version"`
-	Created time.Time        `json:"created"`
+	ID       moderation.ID       `json:"id"`
+	State    moderation.State    `json:"state"`
+	SHA256   string              `json:"sha256"`
+	Signals  []string            `json:"signals"`
+	Site     string              `json:"site"`
+	Lane     moderation.Lane     `json:"lane,omitempty"`
+	Standing moderation.Standing `json:"standing,omitempty"`
+	Version  int64               `json:"version"`
+	Created  time.Time           `json:"created"`
 }
 
 type queueShow struct {

@@ -24,6 +24,7 @@ const (
 	Proposal                  // the assistant's proposal waits for approval
 	QueueFull                 // a post was turned away because the queue is full
 	Test                      // the operator is checking delivery
+	Flood                     // so many posts have come that more need a proof of work
 )
 
 // Event is something that happened Count times; a zero Count means once.

@@ -44,6 +44,7 @@ var wordings = []wording{
 	{Denial, "denial", "denied request from the assistant", "denied requests from the assistant"},
 	{Flagged, "flagged", "attempt confirmed by a moderator", "attempts confirmed by a moderator"},
 	{Attempt, "attempt", "suspected attempt", "suspected attempts"},
+	{Flood, "flood", "flood of posts", "floods of posts"},
 	{QueueFull, "queue_full", "post turned away by a full queue", "posts turned away by a full queue"},
 	{Proposal, "proposal", "proposal from the assistant", "proposals from the assistant"},
 	{Pending, "pending", "new post to review", "new posts to review"},

@@ -48,7 +48,7 @@ func New(t testing.TB, d *db.DB, adjust ...func(*moderation.Options)) *Fixture {
 	f := &Fixture{T: t, Ctx: context.Background(), DB: d}
 	options := moderation.Options{
 		Sites: []string{"default", "shop"}, Now: f.Now,
-		MaxPending: 500_000, MaxEvidence: 2000, MaxEvidencePerSender: 10, BlockFor: 30 * Day,
+		Bounds: moderation.Bounds{MaxPending: 500_000, MaxEvidence: 2000, MaxEvidencePerSender: 10}, BlockFor: 30 * Day,
 		Keep: moderation.Retention{Fingerprints: 30 * Day, Rejected: 30 * Day, Originals: 30 * Day, Refused: 90 * Day},
 	}
 	for _, fn := range adjust {

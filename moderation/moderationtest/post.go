@@ -64,7 +64,7 @@ func NewPost(text string, options ...Option) *Post {
 	return p
 }
 
-// Send stores one batch as intake would, and returns the store's last refusal.
+// Send stores one batch as intake would, trims as a server would, and returns the store's last refusal.
 func Send(t Failer, store *moderation.Store, posts ...*Post) (receipts []moderation.Receipt, refusal error) {
 	t.Helper()
 	arrivals := make([]*moderation.Arrival, len(posts))
@@ -83,6 +83,9 @@ func Send(t Failer, store *moderation.Store, posts ...*Post) (receipts []moderat
 		}
 		return nil
 	})
+	if err == nil {
+		err = store.TrimIfDue(context.Background())
+	}
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

@@ -14,8 +14,8 @@ import (
 // Order is the order of a list.
 type Order string
 
-// The orders. Only pending submissions have a spam rank, and it orders no search: those
-// lists take MostSpam as Newest and LeastSpam as Oldest. Posts that have no rank yet come
+// The orders. Only pending submissions have a spam rank, and it orders no search and no list
+// of proven posts: those take MostSpam as Newest and LeastSpam as Oldest. Posts that have no rank yet come
 // last. Of a group's members with one rank, the least like the rest is the least like spam.
 const (
 	Oldest    Order = "oldest" // the default
@@ -32,7 +32,7 @@ type Query struct {
 	Order  Order
 
 	// Grouped lists each group of pending near-copies once. It has no effect together
-	// with a thread, a signal, a sender, a group or a search.
+	// with a narrow filter, a group or a search.
 	Grouped bool
 }
 
@@ -56,7 +56,7 @@ func (q Query) pendingOnly() bool {
 }
 
 func (q Query) ranked() bool {
-	return (q.Order == MostSpam || q.Order == LeastSpam) && q.pendingOnly() && q.Search.Empty()
+	return (q.Order == MostSpam || q.Order == LeastSpam) && q.pendingOnly() && q.Search.Empty() && q.Standing != moderation.Proven
 }
 
 func (q Query) grouped() bool { return q.Grouped && q.pendingOnly() && !q.Narrow() && !q.derived() }

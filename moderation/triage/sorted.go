@@ -95,14 +95,15 @@ func (l *list) indexed(ctx context.Context, after position, limit int) (found []
 }
 
 // few returns the keys of all matches where those are few, and so cheaper to sort than to
-// seek in the order of rank. The quota keeps one sender's few, and the index has no senders.
+// seek in the order of rank. The index knows no senders and no standings: the quota keeps one
+// sender's posts few, and the proof of work the unproven ones.
 func (l *list) few(ctx context.Context) ([]moderation.Key, error) {
 	switch {
 	case !l.Narrow() && l.Group == "":
 		return nil, nil
 	case len(l.counted) <= countLimit:
 		return append([]moderation.Key{}, l.counted...), nil
-	case l.Sender != 0:
+	case l.Sender != 0 || l.ByArrival():
 		keys, err := l.store.Keys(ctx, l.sites, l.plain(), l.upToMark(0))
 		return append([]moderation.Key{}, keys...), err
 	}

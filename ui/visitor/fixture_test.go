@@ -110,7 +110,7 @@ func each(t *testing.T, test func(t *testing.T, f *fixture)) {
 	dbtest.Each(t, func(t *testing.T, d *db.DB) {
 		f := &fixture{t: t, db: d, now: time.Now()}
 		f.store = must(moderation.Open(t.Context(), d, moderation.Options{
-			Sites: []string{site.DefaultName, "shop"}, Now: func() time.Time { return f.now }, MaxPending: 1000,
+			Sites: []string{site.DefaultName, "shop"}, Now: func() time.Time { return f.now },
 		}))
 		f.server = newServer(t, f.store)
 		test(t, f)

@@ -12,7 +12,7 @@ const mostArrivals = 100
 
 // arrivals tells an open list the ids of the posts that it would hold, and that came after it was shown.
 func (r *Review) arrivals(c *fiber.Ctx) error {
-	q, sites, err := listOf(c)
+	q, sites, err := r.listOf(c)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,7 @@ func (k *card) describe() {
 	add(item.Origin == moderation.FromStaff, badge{Tone: "info", Label: "Staff"})
 	add(item.Origin == moderation.FromAssistant, badge{Tone: "info", Label: "Written by the assistant"})
 	add(item.Origin == moderation.FromImport, badge{Label: "Imported"})
+	add(item.Standing == moderation.Proven, badge{Label: "Proven", Title: "It came with a proof of work, which a program can make too."})
 	add(!item.Sender.BlockedUntil.IsZero(), badge{Tone: "bad", Label: "Sender blocked"})
 	add(item.Locked, badge{Label: "Thread locked"})
 	add(item.Parent != "" && item.RepliesTo == nil, badge{Label: "Reply to an erased comment"})

@@ -72,7 +72,7 @@ func (r *Review) listBehind(c *fiber.Ctx) string {
 	if err != nil || from.EscapedPath() != r.con.Path("/") {
 		return ""
 	}
-	q, err := parseQuery(from.RawQuery)
+	q, err := r.parseQuery(from.RawQuery)
 	if err != nil {
 		return ""
 	}

@@ -49,7 +49,7 @@ func (r *Review) overview(c *fiber.Ctx) error {
 	if page.Overview, err = r.store.Overview(c.UserContext(), sites, shown.period, shown.periods); err != nil {
 		return err
 	}
-	if page.Warnings, err = r.warnings(c, sites); err != nil {
+	if page.Warnings, err = r.warnings(c, sites, moderation.Filter{}.Places()); err != nil {
 		return err
 	}
 	if !page.Oldest.IsZero() {
@@ -57,27 +57,6 @@ func (r *Review) overview(c *fiber.Ctx) error {
 	}
 	page.Charts = charts(page.Periods, shown.layout)
 	return r.pages.Render(c, "overview", "Overview", page)
-}
-
-// warnings is what the queue and the overview both say about the installation.
-type warnings struct {
-	Paused []moderation.Pause
-	// Open is whether any of the sites takes posts.
-	Open       bool
-	Site       string // that the page is narrowed to
-	ProxyFault string
-}
-
-func (r *Review) warnings(c *fiber.Ctx, sites moderation.Sites) (w warnings, err error) {
-	if w.Paused, err = r.store.Paused(c.UserContext(), sites); err != nil {
-		return w, err
-	}
-	w.Site = c.Query("site")
-	w.Open = len(w.Paused) == 0 || w.Site == "" && len(w.Paused) < len(r.con.SitesOf(c))
-	if r.ProxyFault != nil {
-		w.ProxyFault, err = r.ProxyFault(c.UserContext())
-	}
-	return w, err
 }
 
 func (r *Review) pause(c *fiber.Ctx) (err error) {

@@ -79,7 +79,7 @@ func (r *Review) addPick(chosen *moderation.Selection, pick string) bool {
 		return err == nil
 	}
 	if mark, list, ok := strings.Cut(pick, "/"); ok {
-		q, err := parseQuery(strings.TrimPrefix(list, "?"))
+		q, err := r.parseQuery(strings.TrimPrefix(list, "?"))
 		return err == nil && addMatching(&chosen.Lists, q.filter, mark)
 	}
 	parts := strings.Split(pick, ".")

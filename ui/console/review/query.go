@@ -28,7 +28,7 @@ var tabs = []tab{
 	{"pending", "Pending", "", moderation.Pending, "", moderation.Tally.Pending},
 	{"attempts", "Suspected", "These look written for an AI model. Flag confirms an attempt; the sender is told nothing.",
 		moderation.Pending, moderation.Attempts, func(t moderation.Tally) int { return t.Attempts }},
-	{"blocked", "Set aside", "Posts from blocked senders. An address can be shared, so some may be honest.",
+	{"blocked", "Set aside", "Posts from blocked senders. An address can be shared, so some may be honest. They expire as rejected posts do.",
 		moderation.Pending, moderation.Blocked, func(t moderation.Tally) int { return t.Blocked }},
 	{"approved", "Approved", "", moderation.Approved, "", func(t moderation.Tally) int { return t.Approved }},
 	{"rejected", "Rejected", "", moderation.Rejected, "", func(t moderation.Tally) int { return t.Rejected }},
@@ -46,9 +46,12 @@ type query struct {
 	filter triage.Query
 }
 
-var queryKeys = []string{"state", "site", "q", "signal", "thread", "sender", "group", "order", "after"}
+var (
+	narrowingKeys = []string{"q", "signal", "thread", "sender", "group", "standing", "from", "to"}
+	queryKeys     = append([]string{"state", "site", "order", "after"}, narrowingKeys...)
+)
 
-func parseQuery(raw string) (query, error) {
+func (r *Review) parseQuery(raw string) (query, error) {
 	given, err := url.ParseQuery(raw)
 	if err != nil {
 		return query{}, web.ErrMalformed
@@ -63,12 +66,20 @@ func parseQuery(raw string) (query, error) {
 	thread, threadErr := strconv.ParseInt(cmp.Or(q.Get("thread"), "0"), 10, 64)
 	sender, senderErr := parseSender(cmp.Or(q.Get("sender"), "0"))
 	signal, known := detect.Parse(q.Get("signal"))
-	if at < 0 || threadErr != nil || senderErr != nil || !known && q.values.Has("signal") {
+	standing, first, last := moderation.Standing(q.Get("standing")), r.store.KeyOfID(moderation.ID(q.Get("from"))), r.store.KeyOfID(moderation.ID(q.Get("to")))
+	unread := map[string]bool{
+		"state": at < 0, "thread": threadErr != nil, "sender": senderErr != nil, "signal": !known,
+		"standing": standingLabels[standing] == "", "from": first == 0, "to": last == 0,
+	}
+	if slices.ContainsFunc(queryKeys, func(key string) bool { return unread[key] && q.values.Has(key) }) {
 		return query{}, web.ErrMalformed
 	}
 	q.tab = tabs[at]
 	q.filter = triage.Query{
-		Filter: moderation.Filter{Site: q.Get("site"), State: q.state, Lane: q.lane, Signal: signal, Thread: moderation.ThreadKey(thread), Sender: sender},
+		Filter: moderation.Filter{
+			Site: q.Get("site"), State: q.state, Lane: q.lane, Signal: signal, Thread: moderation.ThreadKey(thread), Sender: sender,
+			Standing: standing, First: first, Last: last,
+		},
 		Search: reader.New(q.Get("q")), Group: moderation.ID(q.Get("group")),
 	}
 	q.filter.Order = q.orders()[0].order()
@@ -87,7 +98,7 @@ func (q query) Get(key string) string { return q.values.Get(key) }
 
 // Narrowed reports whether the list is less than a whole tab.
 func (q query) Narrowed() bool {
-	return slices.ContainsFunc([]string{"q", "signal", "thread", "sender", "group"}, q.values.Has)
+	return slices.ContainsFunc(narrowingKeys, q.values.Has)
 }
 
 // With returns the console path of the list's first page with some values changed.
@@ -120,7 +131,7 @@ func (q query) orders() []option {
 	switch {
 	case q.state != moderation.Pending:
 		return []option{newest, oldest}
-	case q.values.Has("q"):
+	case q.values.Has("q"), q.filter.Standing == moderation.Proven:
 		return []option{oldest, newest}
 	}
 	return []option{oldest, newest, {string(triage.MostSpam), "Most like spam"}, {string(triage.LeastSpam), "Least like spam"}}

@@ -54,8 +54,8 @@ type tabLink struct {
 type chip struct{ Kind, Value, Without, Thread string }
 
 // listOf returns the list that a request's address describes, and the sites that it is on.
-func listOf(c *fiber.Ctx) (query, moderation.Sites, error) {
-	q, err := parseQuery(string(c.Request().URI().QueryString()))
+func (r *Review) listOf(c *fiber.Ctx) (query, moderation.Sites, error) {
+	q, err := r.parseQuery(string(c.Request().URI().QueryString()))
 	if err != nil {
 		return query{}, nil, err
 	}
@@ -64,7 +64,7 @@ func listOf(c *fiber.Ctx) (query, moderation.Sites, error) {
 }
 
 func (r *Review) queue(c *fiber.Ctx) error {
-	q, sites, err := listOf(c)
+	q, sites, err := r.listOf(c)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (r *Review) queue(c *fiber.Ctx) error {
 			return err
 		}
 	}
-	if page.Warnings, err = r.warnings(c, sites); err != nil {
+	if page.Warnings, err = r.warnings(c, sites, []moderation.Place{{State: q.state, Lane: q.lane}}); err != nil {
 		return err
 	}
 	if page.Chips, err = r.chips(ctx, sites, q); err != nil {
@@ -159,6 +159,12 @@ func (r *Review) chips(ctx context.Context, sites moderation.Sites, q query) ([]
 	}
 	if q.filter.Sender != 0 {
 		chips = append(chips, chip{Kind: "Sender", Value: senderLabel(q.filter.Sender), Without: q.With("sender", "")})
+	}
+	if q.filter.Standing != "" {
+		chips = append(chips, chip{Kind: "Posts", Value: standingLabels[q.filter.Standing], Without: q.With("standing", "", "from", "", "to", "")})
+	}
+	if q.filter.First != 0 || q.filter.Last != 0 {
+		chips = append(chips, chip{Kind: "Time", Value: "while the flood came in", Without: q.With("from", "", "to", "")})
 	}
 	if q.filter.Group != "" {
 		chips = append(chips, chip{Kind: "Group", Value: "near-copies", Without: q.With("group", "")})

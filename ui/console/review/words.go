@@ -18,8 +18,13 @@ var (
 		detect.StaffName:   "Name imitates staff",
 		detect.NearCopy:    "Near-copy",
 	}
+	standingLabels = map[moderation.Standing]string{
+		moderation.Proven:   "proven, or from a regular",
+		moderation.Unproven: "unproven",
+	}
 	ruleLabels = map[string]string{
 		"rate_limited":       "Too many posts",
+		"proof_required":     "Asked for a proof",
 		"too_large":          "Body too large",
 		"origin_not_allowed": "Unlisted origin",
 		"paused":             "Intake paused",

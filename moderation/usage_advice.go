@@ -1,0 +1,33 @@
+package moderation
+
+import "slices"
+
+// NearBound is a bound that a site has reached, or is within a fifth of.
+type NearBound struct {
+	Site         string
+	What         string // is counted
+	Taken, Bound int
+	Then         string // what happens at the bound
+	Fix          string
+	Refuses      bool // posts, from everyone
+	Place        Place
+}
+
+// NearBounds words those that are near, for the console and the command line.
+// A flood has a notice of its own.
+func (u Usage) NearBounds() []NearBound {
+	queue, clearing := "places in the queue", "decide on the posts that wait, or raise "
+	if u.Withdrawn > u.Waiting {
+		queue, clearing = "places for posts that their authors withdrew", "wait, since that count halves each day, or raise "
+	}
+	const trimmed = "the network that has most loses its oldest"
+	near := []NearBound{
+		{u.Site, queue, u.Taken(), u.MaxPending, "every post is refused", clearing + "--max-pending", true, Place{}},
+		{u.Site, "places for refused attempts", u.Refused, u.MaxEvidence, trimmed, "flag those that must stay, or raise --max-evidence", false, Place{State: Refused}},
+		{u.Site, "places for set-aside posts", u.Blocked, u.MaxSetAside(), trimmed, "approve those that are honest, or raise --max-evidence", false, Place{Pending, Blocked}},
+	}
+	if !u.NeedsProof() {
+		near = append(near, NearBound{u.Site, queue, u.Taken(), u.ChallengeAbove, "a post needs a proof of work", clearing + "--challenge-above", false, Place{}})
+	}
+	return slices.DeleteFunc(near, func(b NearBound) bool { return b.Bound == 0 || 5*b.Taken < 4*b.Bound })
+}
