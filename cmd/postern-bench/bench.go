@@ -169,12 +169,8 @@ func (b *bench) reads(t *target, pages []string) load {
 // overLimit is one visitor who goes on posting past the limit.
 func (b *bench) overLimit(t *target) load {
 	address, page := b.visitors.address(), freshPages(1)[0]
-	texts := make([]string, 1000) // made beforehand, since that costs a good part of a refusal
-	for n := range texts {
-		texts[n] = makeComment(n)
-	}
-	l := b.load(t, fasthttp.StatusTooManyRequests, func(r *fasthttp.Request, n int) {
-		t.post(r, page, texts[n%len(texts)])
+	l := b.load(t, fasthttp.StatusTooManyRequests, func(r *fasthttp.Request, _ int) {
+		t.post(r, page, someComment())
 		r.Header.Set(fasthttp.HeaderXForwardedFor, address)
 	})
 	l.tolerated = t.accepted()

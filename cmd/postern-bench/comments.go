@@ -2,12 +2,10 @@ package main
 
 import (
 	"math/rand/v2"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 )
 
 // script says how to make words that look like a language's.
@@ -82,14 +80,16 @@ func (s script) word(rank uint64) []rune {
 	return word
 }
 
-// visitors hands out addresses for X-Forwarded-For, each one once. They come from
-// reserved ranges, and one in four is IPv6 with a /48 of its own.
-type visitors struct{ next atomic.Uint32 }
-
-func (v *visitors) address() string {
-	n := v.next.Add(1) * 2654435761 // odd, so the low 27 bits do not repeat
-	if n%4 == 0 {
-		return netip.AddrFrom16([16]byte{0x3f, 0xff, byte(n>>24) & 7, byte(n >> 16), byte(n >> 8), byte(n), 15: 1}).String()
-	}
-	return netip.AddrFrom4([4]byte{240 | byte(n>>24)&7, byte(n >> 16), byte(n >> 8), byte(n)}).String()
+// premade returns a function that draws from 1,000 texts, since making one can cost more than refusing it.
+func premade(text func(n int) string) func() string {
+	texts := sync.OnceValue(func() []string {
+		all := make([]string, 1000)
+		for n := range all {
+			all[n] = text(n)
+		}
+		return all
+	})
+	return func() string { return texts()[rand.IntN(len(texts()))] }
 }
+
+var someComment = premade(makeComment)

@@ -12,6 +12,9 @@ import (
 	"time"
 )
 
+// wholeList finds the pick of a list's box "All N in this list".
+const wholeList = `(?s)id="everything".*?value="([^"]+)"`
+
 // moderator works in the console as a browser without scripts does, and times each step.
 type moderator struct {
 	server *postern
@@ -34,7 +37,7 @@ func (b *bench) measureDecisions(ctx context.Context, t *target) error {
 	m.time("Ask for new posts", 21, func() { m.open(ctx, ask) })
 
 	m.open(ctx, "/?q="+waveWord)
-	wave, post := m.find(`(?s)id="everything".*?value="([^"]+)"`), m.find(`id="s-(\w+)"`)
+	wave, post := m.find(wholeList), m.find(`id="s-(\w+)"`)
 	m.time("Preview erasing the wave", 1, func() { m.send(ctx, "/erase", "has been erased yet", "pick", wave) })
 	m.time("Preview purging one post of it", 1, func() { m.open(ctx, "/erase?purge="+post) })
 	m.time("Reject the wave", 1, func() { m.send(ctx, "/decide", "Rejected", "verdict", "reject", "pick", wave) })

@@ -23,11 +23,15 @@ type load struct {
 	count       int           // this many requests do
 	// perSecond, if set, gives each request a moment at which it is due. Its time counts
 	// from then, so that a stall is charged to every request that it holds up.
-	perSecond int
+	perSecond float64
 	request   func(r *fasthttp.Request, n int)
 	status    int
 	// tolerated is a second status that may occur, and is not counted.
 	tolerated int
+	// judge, if set, replaces the check of the status. An answer is counted unless it returns an error.
+	judge func(n int, answer *fasthttp.Response, took time.Duration) error
+	// followUp, if set, may turn a request that was answered into its connection's next, and then returns true.
+	followUp func(r *fasthttp.Request, answer *fasthttp.Response) bool
 }
 
 // result holds the time that each counted answer took, sorted.
@@ -45,8 +49,8 @@ func (l load) run(ctx context.Context) (result, error) {
 	start := time.Now()
 	next := func() (n int, due time.Time, more bool) {
 		n, due = int(sent.Add(1))-1, time.Now()
-		if l.perSecond > 0 {
-			due = start.Add(time.Duration(n) * time.Second / time.Duration(l.perSecond))
+		if l.perSecond > 0 && (n < l.count || l.duration > 0) {
+			due = start.Add(time.Duration(float64(n) / l.perSecond * float64(time.Second)))
 			select {
 			case <-time.After(time.Until(due)):
 			case <-ctx.Done():
@@ -82,11 +86,14 @@ func (l load) send(next func() (int, time.Time, bool)) ([]time.Duration, error) 
 		request   fasthttp.Request
 		response  fasthttp.Response
 		latencies []time.Duration
+		following bool
 	)
 	for n, due, more := next(); more; n, due, more = next() {
-		request.Reset()
-		request.Header.SetHost(l.address)
-		l.request(&request, n)
+		if !following {
+			request.Reset()
+			request.Header.SetHost(l.address)
+			l.request(&request, n)
+		}
 		_ = conn.SetDeadline(due.Add(time.Minute))
 		if err = request.Write(out); err == nil {
 			err = out.Flush()
@@ -97,13 +104,18 @@ func (l load) send(next func() (int, time.Time, bool)) ([]time.Duration, error) 
 		if err != nil {
 			return nil, err
 		}
-		switch response.StatusCode() {
-		case l.status:
-			latencies = append(latencies, time.Since(due))
-		case l.tolerated:
-		default:
+		switch took := time.Since(due); {
+		case l.judge != nil:
+			if err := l.judge(n, &response, took); err != nil {
+				return nil, err
+			}
+			latencies = append(latencies, took)
+		case response.StatusCode() == l.status:
+			latencies = append(latencies, took)
+		case response.StatusCode() != l.tolerated:
 			return nil, fmt.Errorf("%s answered %d instead of %d: %.200q", request.RequestURI(), response.StatusCode(), l.status, response.Body())
 		}
+		following = l.followUp != nil && l.followUp(&request, &response)
 	}
 	return latencies, nil
 }

@@ -12,7 +12,7 @@ import (
 // that it inherits no other's caches.
 type measure func(*bench, context.Context) error
 
-// measures are in the order in which they run. Those that add the most to the large store come last.
+// measures are in the order in which they run. Those that add the most to the large store come after its other users.
 var measures = []struct {
 	name string
 	run  measure
@@ -29,6 +29,8 @@ var measures = []struct {
 	{"spread", rates("Reads spread over many threads, with 40 approvals a second", (*bench).prepareSpread)},
 	{"lag", (*bench).measureLag},
 	{"posts", (*bench).measurePosts},
+	{"abuse", (*bench).measureAbuse},
+	{"flood", (*bench).measureFlood},
 }
 
 func measureNames() string {

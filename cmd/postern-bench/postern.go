@@ -120,3 +120,24 @@ func (p *postern) load(ctx context.Context, write func() (string, error), comman
 	}
 	return err
 }
+
+// megabytes is the size of the data folder, with SQLite's logs, or of the PostgreSQL database, without its log.
+func (p *postern) megabytes(ctx context.Context) (float64, error) {
+	var size int64
+	if p.databaseURL != "" {
+		store, err := p.openStore()
+		if err != nil {
+			return 0, err
+		}
+		defer store.Close()
+		err = store.QueryRowContext(ctx, `SELECT pg_database_size(current_database())`).Scan(&size)
+		return float64(size) / 1e6, err
+	}
+	files, err := os.ReadDir(p.dir)
+	for _, file := range files {
+		if info, err := file.Info(); err == nil { // or else it was just removed
+			size += info.Size()
+		}
+	}
+	return float64(size) / 1e6, err
+}

@@ -18,12 +18,16 @@ type sentinel struct {
 	acknowledged time.Time
 }
 
+func newSentinel(server *postern) sentinel {
+	return sentinel{server: server, word: "z" + strings.ToLower(rand.Text()[:11])}
+}
+
 func (s sentinel) text() string { return "Sentinel " + s.word }
 
 func (s sentinel) search() string { return "/?state=all&q=" + s.word }
 
 func (b *bench) postSentinel(t *target, page string) (sentinel, error) {
-	s := sentinel{server: t.own, word: "z" + strings.ToLower(rand.Text()[:11])}
+	s := newSentinel(t.own)
 	start := time.Now()
 	response, err := b.once(t.address, func(r *fasthttp.Request) { t.post(r, page, s.text()) })
 	if err != nil {
