@@ -48,13 +48,14 @@ type challenged struct {
 // challenges makes ALTCHA challenges and checks their solutions. It stores nothing: the
 // installation's key signs each challenge, so every replica can check it.
 type challenges struct {
-	key []byte
-	now func() time.Time
+	key        []byte
+	life       time.Duration
+	iterations int
 }
 
-func newChallenges(ctx context.Context, d *db.DB, now func() time.Time) (*challenges, error) {
+func newChallenges(ctx context.Context, d *db.DB) (*challenges, error) {
 	key, err := d.Secret(ctx, "challenge")
-	return &challenges{key, now}, err
+	return &challenges{key, challengeLife, iterations}, err
 }
 
 // secret binds a signature to its sender and site, of which the challenge itself says nothing.
@@ -67,10 +68,10 @@ func (c *challenges) ask(owner challenged, work int, hadProof bool) *web.Problem
 	var random [8]byte
 	rand.Read(random[:])
 	challenge, err := altcha.CreateChallenge(altcha.CreateChallengeOptions{
-		Algorithm: "PBKDF2/SHA-256", DeriveKey: altcha.DeriveKeyPBKDF2(), Cost: iterations,
+		Algorithm: "PBKDF2/SHA-256", DeriveKey: altcha.DeriveKeyPBKDF2(), Cost: c.iterations,
 		Counter:   new(int(binary.BigEndian.Uint64(random[:]) % uint64(work))),
 		Data:      map[string]any{"maxCounter": work},
-		ExpiresAt: new(c.now().Add(challengeLife)),
+		ExpiresAt: new(time.Now().Add(c.life)),
 
 		HMACSignatureSecret: c.secret("challenge", owner), HMACKeySignatureSecret: c.secret("solution", owner),
 	})
@@ -99,7 +100,7 @@ func (c *challenges) check(owner challenged, work int, proof string) (nonce stri
 		return "", false
 	}
 	asked := payload.Challenge.Parameters
-	if done, _ := asked.Data["maxCounter"].(float64); 2*done < float64(work) || asked.ExpiresAt < c.now().Unix() {
+	if done, _ := asked.Data["maxCounter"].(float64); 2*done < float64(work) {
 		return "", false
 	}
 	result, err := altcha.VerifySolution(altcha.VerifySolutionOptions{

@@ -27,13 +27,19 @@ import (
 // loopback, which it trusts as a proxy, so a test picks its visitors with X-Forwarded-For.
 type fixture struct {
 	*moderationtest.Fixture
+	gate   *Gate
 	handle fasthttp.RequestHandler
 }
 
 // start has two sites: the default one with the default limits, and "b" with tighter ones.
 func start(t *testing.T, where db.Options, adjust ...func(*Options)) *fixture {
 	t.Helper()
-	f := &fixture{Fixture: moderationtest.New(t, dbtest.Open(t, where), func(o *moderation.Options) { o.MaxPending = maxPending })}
+	return startWith(t, where, func(o *moderation.Options) { o.MaxPending = maxPending }, adjust...)
+}
+
+func startWith(t *testing.T, where db.Options, bounds func(*moderation.Options), adjust ...func(*Options)) *fixture {
+	t.Helper()
+	f := &fixture{Fixture: moderationtest.New(t, dbtest.Open(t, where), bounds)}
 	options := Options{
 		DB: f.DB, Store: f.Store, Base: web.NewBase(&url.URL{Scheme: "http", Host: "127.0.0.1:8080"}),
 		Sites: site.Set{
@@ -53,7 +59,7 @@ func start(t *testing.T, where db.Options, adjust ...func(*Options)) *fixture {
 	f.OK(err)
 	app := web.NewApp(options.Base, options.Log)
 	gate.Mount(app)
-	f.handle = app.Handler()
+	f.gate, f.handle = gate, app.Handler()
 
 	ctx, stop := context.WithCancel(f.Ctx)
 	stopped := make(chan struct{})

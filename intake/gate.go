@@ -69,7 +69,7 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	challenges, err := newChallenges(ctx, options.DB, options.Now)
+	challenges, err := newChallenges(ctx, options.DB)
 	if err != nil {
 		return nil, err
 	}

@@ -5,3 +5,5 @@ const (
 	MostComments  = mostComments
 	KeptChanges   = keptChanges
 )
+
+var SurgeOf = surgeOf

@@ -117,7 +117,8 @@ func (s *Store) keys(ctx context.Context, q db.Querier, sites Sites, f Filter, r
 	var found []Key
 	for _, part := range parts {
 		var some []Key
-		w := r.Bound(part.Conditions, "seq").AndIf(f.Signal != 0, `signals & ? <> 0`, int64(f.Signal))
+		w := r.Bound(part.Conditions, "seq").AndIf(f.Signal != 0, `signals & ? <> 0`, int64(f.Signal)).
+			AndIf(f.Standing == Proven, `standing <> ''`).AndIf(f.Standing == Unproven, `standing = '' AND origin = 'form'`)
 		order := r.InIndex("seq")
 		if part.index == "" {
 			order = r.Order("seq")
@@ -149,8 +150,7 @@ func (s *Store) parts(ctx context.Context, q db.Querier, sites Sites, f Filter, 
 		}
 		sites = Sites{f.Site}
 	}
-	anyPlace := sites.limit(db.Conditions{}).AndIf(f.Thread != 0, `thread = ?`, f.Thread).AndIf(f.Sender != 0, `fingerprint <> 0 AND fingerprint = ?`, f.Sender).
-		AndIf(f.Standing == Proven, `standing <> ''`).AndIf(f.Standing == Unproven, `standing = '' AND origin = 'form'`)
+	anyPlace := sites.limit(db.Conditions{}).AndIf(f.Thread != 0, `thread = ?`, f.Thread).AndIf(f.Sender != 0, `fingerprint <> 0 AND fingerprint = ?`, f.Sender)
 	inPlace := f.inPlace(anyPlace)
 	switch {
 	case r.Among != nil || len(sites) == 0 && f == Filter{}:

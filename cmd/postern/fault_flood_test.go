@@ -23,10 +23,11 @@ import (
 
 const memoryCapMiB = 256
 
-// startLean runs an ordinary build, since the race detector multiplies memory.
+// startLean runs an ordinary build, since the race detector multiplies memory. It asks
+// for no proof of work, since storing a flood takes more memory than refusing it.
 func startLean(t *testing.T) *process {
 	t.Helper()
-	p := newProcess(t, dbtest.SQLite(t))
+	p := newProcess(t, dbtest.SQLite(t), "--challenge-above", "2000000", "--max-pending", "4000000")
 	p.program = t.TempDir() + "/postern"
 	build := exec.Command("go", "build", "-race=false", "-o", p.program, ".")
 	build.Stderr = os.Stderr
@@ -169,7 +170,6 @@ func TestFaultCrowdsStayWithinTheMemoryCap(t *testing.T) {
 	if statuses[http.StatusAccepted] == 0 || tally.Pending() < statuses[http.StatusAccepted] {
 		t.Errorf("the store holds %+v", tally)
 	}
-	time.Sleep(time.Second) // in which a nearly full queue frees one place
 	p.wantHonestPost()
 	leave()
 	p.terminate()

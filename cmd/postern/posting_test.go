@@ -32,7 +32,7 @@ func (g *gateway) race(from string) []reply {
 
 func TestTheSettingsReachTheForm(t *testing.T) {
 	t.Parallel()
-	config := writeFile(t, "postern.toml", "origin = ['https://WWW.a.example:443/']\nmax-pending = 2\n"+
+	config := writeFile(t, "postern.toml", "origin = ['https://WWW.a.example:443/']\nmax-pending = 4\n"+
 		"[[site]]\nname = 'b'\norigin = ['https://b.example']\nposts-per-hour = 1\nmax-chars = 20\n")
 	g := startGateway(t, dbtest.SQLite(t), nil, "--config", config)
 	for i, c := range []struct{ origin, site, text, code string }{
@@ -42,7 +42,7 @@ func TestTheSettingsReachTheForm(t *testing.T) {
 		{"https://b.example", "b", "Again", "rate_limited"},
 		{"https://www.a.example", "", "Longer than site b allows", ""},
 		{"https://www.a.example", "", "A second one", ""},
-		{"https://www.a.example", "", "A third one", "queue_full"},
+		{"https://www.a.example", "", "A third one", "proof_required"},
 	} {
 		if r := g.post("203.0.113.1", fields{"page": "/p", "site": c.site, "text": c.text}, "Origin", c.origin); r.field("code") != c.code {
 			t.Errorf("case %d: %+v", i, r)
