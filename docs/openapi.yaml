@@ -207,6 +207,7 @@ components:
         parent: { type: string, description: The id of a published comment on that page. }
         site: { type: string }
         lang: { type: string, description: Language of the answer. }
+        altcha: { type: string, description: "After proof_required: the Base64 of the JSON {challenge, solution}." }
         homepage: { type: string, description: A honeypot. Leave it out or empty. }
     Problem:
       type: object
@@ -219,11 +220,15 @@ components:
         status: { type: integer }
         detail: { type: string }
         field: { type: string, enum: [text, name, page, parent, site] }
+        challenge:
+          type: object
+          description: With proof_required, an ALTCHA v2 challenge (PBKDF2/SHA-256). Send it back unchanged, with its solution.
+          required: [parameters, signature]
         code:
           type: string
           enum: [empty, too_long, unbroken_string, invalid_encoding, invalid_page, unknown_parent, unknown_site, malformed,
             origin_not_allowed, thread_locked, not_found, too_slow, too_large, headers_too_large, compressed_body, files_not_accepted,
-            unsupported_media_type, rate_limited, paused, queue_full, unavailable]
+            unsupported_media_type, rate_limited, proof_required, paused, queue_full, unavailable]
   responses:
     Page: { description: A page., content: { text/html: {} } }
     Script: { description: A script., content: { text/javascript: {} } }

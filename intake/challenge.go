@@ -29,11 +29,14 @@ const (
 	// challengeLife is well within quotaWindow, for which the ledger remembers a used proof.
 	challengeLife = 10 * time.Minute
 
+	// unsolvedWait is the Retry-After, for a client that cannot solve a challenge.
+	unsolvedWait = time.Minute
+
 	maxProofBytes = 2048 // about three times what one takes
 )
 
-// workFor returns the bound on the next challenge's counter. It rises 16-fold as the queue
-// fills, and by as much again as it started with for each 300 recent proofs.
+// workFor returns the bound on that counter for one place in the queue. It rises 16-fold as the
+// queue fills, and by as much again as it started with for each 300 recent proofs.
 func workFor(u moderation.Usage) int {
 	filled := float64(max(0, u.Taken()-u.ChallengeAbove)) / float64(max(1, u.MaxPending-u.ChallengeAbove))
 	return int(min(leastWork*(1+15*filled)*(1+float64(u.Proofs)/300), mostWork))
@@ -82,30 +85,40 @@ func (c *challenges) ask(owner challenged, work int, hadProof bool) *web.Problem
 	if hadProof {
 		refusal = *errBadProof
 	}
+	refusal.RetryAfter = unsolvedWait
 	if refusal.Challenge, err = json.Marshal(challenge); err != nil {
 		return web.ErrUnavailable
 	}
 	return &refusal
 }
 
-// check returns the nonce of a valid proof. It takes none for under half of the work that is
-// due now, so that challenges which were fetched before the work rose buy little.
-func (c *challenges) check(owner challenged, work int, proof string) (nonce string, valid bool) {
-	if proof == "" || len(proof) > maxProofBytes {
-		return "", false
+// proof is a solved challenge. The zero value covers nothing.
+type proof struct {
+	nonce string
+	work  int
+}
+
+// covers reports whether the proof pays for a post of that many places. Half of one place's work may
+// be missing, as it may have risen during the solving. Challenges fetched long before thus buy little.
+func (p proof) covers(work, places int) bool { return p.work >= places*work-work/2 }
+
+// check reads the field altcha.
+func (c *challenges) check(owner challenged, field string) proof {
+	if field == "" || len(field) > maxProofBytes {
+		return proof{}
 	}
 	var payload altcha.Payload
-	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimSpace(proof), "="))
+	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimSpace(field), "="))
 	if err != nil || json.Unmarshal(decoded, &payload) != nil {
-		return "", false
-	}
-	asked := payload.Challenge.Parameters
-	if done, _ := asked.Data["maxCounter"].(float64); 2*done < float64(work) {
-		return "", false
+		return proof{}
 	}
 	result, err := altcha.VerifySolution(altcha.VerifySolutionOptions{
 		Challenge: payload.Challenge, Solution: payload.Solution,
 		HMACSignatureSecret: c.secret("challenge", owner), HMACKeySignatureSecret: c.secret("solution", owner),
 	})
-	return asked.Nonce, err == nil && result.Verified
+	if err != nil || !result.Verified {
+		return proof{}
+	}
+	work, _ := payload.Challenge.Parameters.Data["maxCounter"].(float64)
+	return proof{payload.Challenge.Parameters.Nonce, int(work)}
 }

@@ -216,6 +216,18 @@ func TestTheWorkRisesAndOldChallengesBuyLittle(t *testing.T) {
 	}
 }
 
+func TestAPostPaysForEachPlaceThatItTakes(t *testing.T) {
+	f, from := startChallenging(t, dbtest.SQLite(t)), stranger()
+	f.flood()
+	families := strings.Repeat("👨\u200d👩\u200d👧\u200d👦 ", 199) // 5 KB, which are stored twice
+	for _, post := range []fields{{"text": "Hi" + strings.Repeat(" ", 16_000)}, {"text": families}} {
+		post["page"] = "/p"
+		refusal := f.post(from, proven(post, f.proofFor(t, from)))
+		wantAnswer(t, "with the proof for a short post", refusal, 429, "proof_required")
+		wantAnswer(t, "with its own", f.post(from, proven(post, testkit.Prove(t, refusal.body))), 202, "")
+	}
+}
+
 func TestTheWorkNeverFallsAsTheQueueOrTheRateGrows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		u := moderation.Usage{Waiting: rapid.IntRange(0, 1e9).Draw(t, "waiting"), Proofs: rapid.IntRange(0, 1e6).Draw(t, "proofs")}
@@ -235,7 +247,7 @@ func FuzzProof(f *testing.F) {
 	f.Add(`{"challenge":` + string(c.ask(owner, 1<<30, false).Challenge) + `,"solution":{"counter":0,"derivedKey":"00"}}`)
 	f.Add(`{"challenge":{"parameters":{"data":{"maxCounter":1e99,"a":[[{"1":null}]]}},"signature":"0"}}`)
 	f.Fuzz(func(t *testing.T, payload string) {
-		if _, valid := c.check(owner, leastWork, base64.StdEncoding.EncodeToString([]byte(payload))); valid {
+		if c.check(owner, base64.StdEncoding.EncodeToString([]byte(payload))) != (proof{}) {
 			t.Error("a proof that nobody solved is valid")
 		}
 	})

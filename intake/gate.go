@@ -136,15 +136,19 @@ func (g *Gate) offer(ctx context.Context, p *post, s *site.Site, from sender, dr
 	if result, answered := answerFromQuota(p, db.At(g.Now()), g.knownSlots); answered {
 		return result
 	}
-	forecast, owner := g.Store.Forecast(ctx, s.Name), challenged{s.Name, from.fingerprint}
-	work := workFor(forecast.Usage)
-	challenge := func() outcome { return outcome{refusal: g.challenges.ask(owner, work, draft.proof != "")} }
-	if nonce, valid := g.challenges.check(owner, work, draft.proof); valid {
-		p.arrival.Proven, p.proof = true, g.prints.hash(0, "proof", nonce)
-	} else if !from.trial && forecast.NeedsProofFrom(from.fingerprint) {
+	forecast := g.Store.Forecast(ctx, s.Name)
+	owner, work := challenged{s.Name, from.fingerprint}, workFor(forecast.Usage)
+	challenge := func() outcome {
+		return outcome{refusal: g.challenges.ask(owner, work*p.arrival.Places(), draft.proof != "")}
+	}
+	proof := g.challenges.check(owner, draft.proof)
+	if !from.trial && forecast.NeedsProofFrom(from.fingerprint) && !proof.covers(work, p.arrival.Places()) {
 		return challenge()
 	}
 	g.inspect(p, s, draft)
+	if proof.covers(work, p.arrival.Places()) { // which now include the cleaned text
+		p.arrival.Proven, p.proof = true, g.prints.hash(0, "proof", proof.nonce)
+	}
 	p.arrival.Network = g.prints.around(from.Client)
 	if p.broken != nil {
 		return g.refuse(p, from, p.broken)

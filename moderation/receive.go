@@ -154,10 +154,9 @@ func (in *Admission) Admit(a *Arrival) (Receipt, error) {
 	default:
 		c.counts[hourly(c.now, a.Site, countPosts)]++
 	}
-	if a.Proven {
-		proofs.add(c, a.Site, 1)
+	if s.padding = s.Places() - 1; a.Proven {
+		proofs.add(c, a.Site, s.Places())
 	}
-	s.padding = s.Places() - 1
 	if s.Place = placeFor(Pending, s.Signals); s.blockable() && in.blocked[s.sender()] {
 		s.Lane = Blocked
 	}

@@ -29,7 +29,7 @@ type Usage struct {
 
 	Waiting   int // places of the posts in the main queue
 	Withdrawn int // places of the posts that were withdrawn unreviewed, halved for each day since
-	Proofs    int // posts that came with a proof of work, halved for each minute since
+	Proofs    int // places of the posts that came with a proof of work, halved for each minute since
 	Proven    int // posts in the main queue that came with a proof, or from a regular
 
 	floodBegan, floodEnded Mark // the latest
