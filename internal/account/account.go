@@ -109,12 +109,12 @@ type Store struct {
 	now      func() time.Time
 	throttle throttle
 	// Strangers hash in a lane of their own, so they cannot crowd out the staff.
-	strangers, staff lane
+	strangers, staff hasher
 }
 
 // New returns the store of an open database.
 func New(d *db.DB, now func() time.Time) *Store {
-	return &Store{db: d, now: now, throttle: newThrottle(), strangers: make(lane, 1), staff: make(lane, 1)}
+	return &Store{db: d, now: now, throttle: newThrottle(), strangers: newHasher(), staff: newHasher()}
 }
 
 // write runs one change at a time across all processes, and audits it. A change

@@ -119,7 +119,7 @@ func TestStoredNameFindsItsUser(t *testing.T) {
 
 func TestPasswordMatchesHoweverItsAccentsAreComposed(t *testing.T) {
 	t.Parallel()
-	l := make(lane, 1)
+	l := newHasher()
 	hash, err := l.hash(t.Context(), "caf\u00e9 noir")
 	want(t, err, nil)
 	for typed, right := range map[string]bool{"cafe\u0301 noir": true, "cafe noir": false, "caf\u00e9 noir ": false} {
@@ -262,7 +262,7 @@ func TestGuessersAreThrottledAndLockNobodyOut(t *testing.T) {
 		try := func(address, name, password, browser string) string {
 			_, err := f.SignIn(t.Context(), Attempt{name, password, from(address), browser})
 			if problem, ok := errors.AsType[*web.Problem](err); ok {
-				if problem.RetryAfter == lanePatience {
+				if problem.RetryAfter == web.LanePatience {
 					return "admitted, but the machine was too slow to hash it"
 				}
 				return problem.Code
@@ -305,9 +305,10 @@ func TestGuessersAreThrottledAndLockNobodyOut(t *testing.T) {
 func TestBusyStrangersDoNotHoldUpStaff(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		known := f.signIn("ada")
-		f.strangers <- struct{}{}
-		_, err := f.SignIn(t.Context(), Attempt{"ada", password, from("192.0.2.1"), known.Browser})
-		want(t, errors.Join(err, f.Confirm(t.Context(), f.ada, password)), nil)
+		want(t, f.strangers.lane.Run(t.Context(), func() error {
+			_, err := f.SignIn(t.Context(), Attempt{"ada", password, from("192.0.2.1"), known.Browser})
+			return errors.Join(err, f.Confirm(t.Context(), f.ada, password))
+		}), nil)
 		for range 10 {
 			want(t, f.Confirm(t.Context(), f.ada, "a wrong guess"), ErrWrongPassword)
 		}
@@ -347,7 +348,7 @@ func TestStoreHoldsNoSecretThatSignsIn(t *testing.T) {
 
 func BenchmarkPasswordHash(b *testing.B) {
 	b.ReportAllocs()
-	for l := make(lane, 1); b.Loop(); {
+	for l := newHasher(); b.Loop(); {
 		if _, err := l.hash(b.Context(), password); err != nil {
 			b.Fatal(err)
 		}

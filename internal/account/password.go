@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"golang.org/x/crypto/argon2"
@@ -25,25 +24,24 @@ const (
 	// One of OWASP's equally strong Argon2id settings, chosen for its small memory.
 	argonKiB, argonPasses = 9216, 4
 	argonCost             = "m=%d,t=%d,p=1"
-
-	lanePatience = 5 * time.Second
 )
 
-// lane bounds how many hashes are computed at once, and so their memory.
-type lane chan struct{}
+// hasher computes one hash at a time, which bounds their memory.
+type hasher struct{ lane *web.Lane }
+
+func newHasher() hasher { return hasher{web.NewLane(1)} }
 
 // derive returns a hash in PHC form. The password is normalised, because
 // keyboards differ in how they compose accents.
-func (l lane) derive(ctx context.Context, password string, salt []byte, kib, passes uint32) (string, error) {
-	select {
-	case l <- struct{}{}:
-		defer func() { <-l }()
-	case <-time.After(lanePatience):
-		return "", web.ErrRateLimited.After(lanePatience)
-	case <-ctx.Done():
-		return "", ctx.Err()
+func (h hasher) derive(ctx context.Context, password string, salt []byte, kib, passes uint32) (string, error) {
+	var key []byte
+	err := h.lane.Run(ctx, func() error {
+		key = argon2.IDKey([]byte(norm.NFKC.String(password)), salt, passes, kib, 1, 32)
+		return nil
+	})
+	if err != nil {
+		return "", err
 	}
-	key := argon2.IDKey([]byte(norm.NFKC.String(password)), salt, passes, kib, 1, 32)
 	encode := base64.RawStdEncoding.EncodeToString
 	return fmt.Sprintf("$argon2id$v=%d$"+argonCost+"$%s$%s", argon2.Version, kib, passes, encode(salt), encode(key)), nil
 }
@@ -55,17 +53,17 @@ func checkPassword(password string) error {
 	return nil
 }
 
-func (l lane) hash(ctx context.Context, password string) (string, error) {
+func (h hasher) hash(ctx context.Context, password string) (string, error) {
 	if err := checkPassword(password); err != nil {
 		return "", err
 	}
 	salt := make([]byte, 16)
 	rand.Read(salt)
-	return l.derive(ctx, password, salt, argonKiB, argonPasses)
+	return h.derive(ctx, password, salt, argonKiB, argonPasses)
 }
 
 // matches takes as long for the empty hash of an unknown user as for a real one.
-func (l lane) matches(ctx context.Context, stored, password string) (bool, error) {
+func (h hasher) matches(ctx context.Context, stored, password string) (bool, error) {
 	var salt []byte
 	var kib, passes uint32 = argonKiB, argonPasses
 	if parts := strings.Split(stored, "$"); len(parts) == 6 {
@@ -73,7 +71,7 @@ func (l lane) matches(ctx context.Context, stored, password string) (bool, error
 		_, _ = fmt.Sscanf(parts[3], argonCost, &kib, &passes)
 		salt, _ = base64.RawStdEncoding.DecodeString(parts[4])
 	}
-	derived, err := l.derive(ctx, password, salt, kib, passes)
+	derived, err := h.derive(ctx, password, salt, kib, passes)
 	return err == nil && subtle.ConstantTimeCompare([]byte(derived), []byte(stored)) == 1, err
 }
 

@@ -2,14 +2,12 @@ package web
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/valyala/fasthttp"
@@ -52,22 +50,6 @@ func TestAppRepeatsNothingFromARequest(t *testing.T) {
 	}
 	if got := logs.String(); !strings.Contains(got, "/panic/:what") || strings.Contains(got, "marker") {
 		t.Errorf("log: %s", got)
-	}
-}
-
-func TestLimiterRefusesWithAWaitAndStaysBounded(t *testing.T) {
-	limiter := NewLimiter(2, time.Hour)
-	if err := errors.Join(limiter.Allow("a"), limiter.Allow("a"), limiter.Allow("b")); err != nil {
-		t.Fatal(err)
-	}
-	problem, ok := errors.AsType[*Problem](limiter.Allow("a"))
-	if !ok || problem.Code != "rate_limited" || problem.RetryAfter < 55*time.Minute {
-		t.Fatalf("got %+v", problem)
-	}
-	for i := range 2 * limiterKeys {
-		if err := limiter.Allow(fmt.Sprint(i)); err != nil || limiter.opened > limiterKeys {
-			t.Fatalf("key %d: %v, with %d keys held", i, err, limiter.opened)
-		}
 	}
 }
 

@@ -1,6 +1,9 @@
 package web
 
-import "time"
+import (
+	"net/netip"
+	"time"
+)
 
 // WideFactor is how many networks' allowances one IPv6 /48 gets in all.
 const WideFactor = 10
@@ -13,11 +16,33 @@ func NewGuard(requests int, period time.Duration) *Guard {
 	return &Guard{NewLimiter(requests, period), NewLimiter(WideFactor*requests, period)}
 }
 
+// NewStrictGuard is NewGuard, but allows a whole /48 no more than one of its /64s.
+func NewStrictGuard(requests int, period time.Duration) *Guard {
+	return &Guard{NewLimiter(requests, period), NewLimiter(requests, period)}
+}
+
 // Allow counts a request, as Limiter.Allow does. What a /64 sends beyond its own
 // limit does not count against its neighbours in the /48.
-func (g *Guard) Allow(from Client) error {
-	if err := g.networks.Allow(from.Network().String()); err != nil || !from.Address.Is6() {
+func (g *Guard) Allow(from Client) error { return g.Spend(from, 1) }
+
+// Spend is Allow for a request that costs as much as that many.
+func (g *Guard) Spend(from Client, requests int) error {
+	if err := g.networks.spend(keyOf(from.Network()), requests); err != nil || !from.Address.Is6() {
 		return err
 	}
-	return g.wide.Allow(from.WideNetwork().String())
+	return g.wide.spend(keyOf(from.WideNetwork()), requests)
+}
+
+// Refund takes back one request that Allow let through, for limits on failures only.
+func (g *Guard) Refund(from Client) {
+	g.networks.Refund(keyOf(from.Network()))
+	if from.Address.Is6() {
+		g.wide.Refund(keyOf(from.WideNetwork()))
+	}
+}
+
+// keyOf gives a network's bytes, which cost less than its notation.
+func keyOf(network netip.Prefix) string {
+	address := network.Addr().As16()
+	return string(address[:])
 }
