@@ -13,9 +13,11 @@ import (
 
 // A page of a thread ends at the first top-level comment after leastComments. Only a
 // family, which is such a comment and all its replies, of more than mostComments is split.
+// Either also happens after pageBytes, so a page holds at most twice that and one comment.
 const (
 	leastComments = 50
 	mostComments  = 500
+	pageBytes     = 512 << 10
 )
 
 // Comment is a published submission, as visitors see it.
@@ -32,6 +34,7 @@ type Comment struct {
 type Thread struct {
 	ThreadInfo
 	Items    []Comment // oldest first, each followed by its replies
+	Bytes    int       // that the items take in the store
 	Next     ID        // where the next page starts, if there is one
 	Previous ID        // and the page before
 }
@@ -39,6 +42,7 @@ type Thread struct {
 // published is a comment's row.
 type published struct {
 	seq, parent, root int64
+	bytes             int
 	Comment
 }
 
@@ -63,16 +67,41 @@ func (s *Store) Thread(ctx context.Context, site string, page reader.Text, from 
 	if err != nil {
 		return t, err
 	}
+	for _, row := range rows {
+		t.Bytes += row.bytes
+	}
 	if start == (position{}) {
 		return t, nil
 	}
-	var earlier []int64
-	w := db.Where(`state = 'approved' AND thread = ? AND (root, seq) < (?, ?)`, t.Key, start.Root, start.Seq)
-	err = s.db.Select(ctx, &earlier, `SELECT seq FROM `+s.using("published")+w.Ordered(`root DESC, seq DESC`, leastComments), w.Args...)
-	if len(earlier) > 0 {
-		t.Previous = s.names.id(earlier[len(earlier)-1])
-	}
+	previous, err := s.pageBefore(ctx, t.Key, start)
+	t.Previous = s.names.id(previous)
 	return t, err
+}
+
+// extent is how much some comments hold.
+type extent struct{ Comments, Bytes int }
+
+func (e extent) with(bytes int) extent { return extent{e.Comments + 1, e.Bytes + bytes} }
+
+// reaches reports whether there are that many comments, or a page's bytes.
+func (e extent) reaches(comments int) bool { return e.Comments >= comments || e.Bytes >= pageBytes }
+
+// pageBefore returns the seq that begins the page before start, or 0.
+func (s *Store) pageBefore(ctx context.Context, key ThreadKey, start position) (seq int64, err error) {
+	var earlier []struct {
+		Seq   int64
+		Bytes int
+	}
+	w := db.Where(`state = 'approved' AND thread = ? AND (root, seq) < (?, ?)`, key, start.Root, start.Seq)
+	err = s.db.Select(ctx, &earlier, `SELECT seq, octet_length(fields) AS bytes FROM `+s.using("published")+w.Ordered(`root DESC, seq DESC`, leastComments), w.Args...)
+	bytes := 0
+	for _, row := range earlier {
+		if bytes += row.Bytes; seq != 0 && bytes >= pageBytes { // a page from here could end before start
+			break
+		}
+		seq = row.Seq
+	}
+	return seq, err
 }
 
 // position is a point in a thread: a top-level comment and a row of its family, 0 for the first.
@@ -91,10 +120,11 @@ func (s *Store) pageStart(ctx context.Context, key ThreadKey, seq int64) (positi
 	if len(found) == 0 {
 		return position{}, nil
 	}
-	var before int
+	var before extent
 	w := db.Where(`state = 'approved' AND thread = ? AND root = ? AND seq < ?`, key, found[0].Root, seq)
-	err = s.db.Get(ctx, &before, `SELECT count(*) FROM (SELECT 1 FROM `+s.using("published")+w.Ordered(`seq`, mostComments)+`) AS earlier`, w.Args...)
-	if before < mostComments {
+	err = s.db.Get(ctx, &before, `SELECT count(*) AS comments, coalesce(sum(bytes), 0) AS bytes FROM (SELECT octet_length(fields) AS bytes FROM `+
+		s.using("published")+w.Ordered(`seq`, mostComments)+`) AS earlier`, w.Args...)
+	if !before.reaches(mostComments) {
 		return position{Root: found[0].Root}, err
 	}
 	return found[0], err
@@ -102,7 +132,7 @@ func (s *Store) pageStart(ctx context.Context, key ThreadKey, seq int64) (positi
 
 // readPage returns the rows of the page at start, and the seq that begins the next one.
 func (s *Store) readPage(ctx context.Context, key ThreadKey, start position) (page []published, next int64, err error) {
-	family := 0
+	var whole, family extent
 	w := db.Where(`state = 'approved' AND thread = ? AND (root, seq) >= (?, ?)`, key, start.Root, start.Seq)
 	err = s.db.Each(ctx, func(rows *sqlx.Rows) error {
 		var p published
@@ -112,16 +142,17 @@ func (s *Store) readPage(ctx context.Context, key ThreadKey, start position) (pa
 			return err
 		}
 		if len(page) > 0 && p.root != page[len(page)-1].root {
-			family = 0
+			family = extent{}
 		}
-		if family++; family > mostComments || family == 1 && len(page) >= leastComments {
+		if family.reaches(mostComments) || family.Comments == 0 && whole.reaches(leastComments) {
 			next = p.seq
 			return errEnough
 		}
 		p.ID, p.Parent, p.Created = s.names.id(p.seq), s.names.id(p.parent), created.Time()
 		fields := decodeFields(stored)
 		p.Name, p.Text = fields.Get(FieldName), fields.Get(FieldText)
-		page = append(page, p)
+		p.bytes = len(stored.Reveal())
+		page, whole, family = append(page, p), whole.with(p.bytes), family.with(p.bytes)
 		return nil
 	}, `SELECT seq, parent, root, created_at, origin, fields FROM `+s.using("published")+w.Ordered(`root, seq`, leastComments+mostComments), w.Args...)
 	if errors.Is(err, errEnough) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	. "postern/moderation"
@@ -115,5 +116,24 @@ func TestWatchersHearOnlyOfChangedThreads(t *testing.T) {
 		_, err = f.Erase(f.Ctx, Ana, id)
 		f.OK(err)
 		expect("erasure", "/a", "/b")
+	})
+}
+
+// Releases before the importer's limit stored comments of any size.
+func TestHugeCommentsAreShownWholeOnPagesOfTheirOwn(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		huge := strings.Repeat("word ", 120_000)
+		top := f.Publish("top")
+		want := []ID{top, f.Publish("reply", Below(top)), f.Publish("reply", Below(top)), f.Publish("second"), f.Publish("third")}
+		f.Exec(`UPDATE submissions SET fields = $1`, fmt.Sprintf("4:text,%d:%s,", len(huge), huge))
+
+		for i, id := range want {
+			page := f.ThreadAt("/p", id)
+			shown := slices.DeleteFunc(page.Items, func(c Comment) bool { return c.Gone })
+			Equal(t, "comments", len(shown), 1)
+			Equal(t, "the comment, whole", shown[0].ID == id && shown[0].Text.Reveal() == huge, true)
+			Equal(t, "next", page.Next, slices.Concat(want, []ID{""})[i+1])
+			Equal(t, "previous", page.Previous, slices.Concat([]ID{""}, want)[i])
+		}
 	})
 }
