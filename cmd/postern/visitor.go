@@ -9,6 +9,7 @@ import (
 func (s *server) mountVisitor(ctx context.Context) error {
 	pages, err := visitor.New(ctx, visitor.Options{
 		Store: s.store, Sites: s.settings.Sites, Base: s.settings.Base, Fingerprint: s.prints.Of, Log: s.log,
+		Proxies: s.settings.Proxies, Computing: s.computing, Reading: s.reading,
 	})
 	if err != nil {
 		return err

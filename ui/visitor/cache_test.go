@@ -1,6 +1,8 @@
 package visitor
 
 import (
+	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strconv"
@@ -9,15 +11,27 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"postern/moderation"
 )
+
+// get is a request's way through the cache, for a thread that has comments.
+func (c *pageCache) get(ctx context.Context, key pageKey, render func() (body, error)) (body, error) {
+	if page, found := c.find(key); found {
+		return page, nil
+	}
+	return c.load(ctx, key, func() (cachedPage, error) {
+		page, err := render()
+		return cachedPage{body: page, canBeMain: true}, err
+	})
+}
 
 // eachChange runs test with a change to thread 1, and with a change to any thread.
 func eachChange(t *testing.T, test func(t *testing.T, c *pageCache, change func())) {
 	for name, threads := range map[string][]moderation.ThreadKey{"one": {1}, "all": nil} {
 		t.Run(name, func(t *testing.T) {
-			c := newPageCache(cacheBytes)
+			c := newPageCache(mainCacheBytes, otherCacheBytes)
 			test(t, c, func() { c.invalidate(threads) })
 		})
 	}
@@ -84,9 +98,9 @@ func TestAChangeLeavesNoPageOfItsThreadInTheCache(t *testing.T) {
 		r.get("/thread?page=/a" + query)
 	}
 	r.get("/thread?page=/b")
-	before := r.pages.cache.pages.EstimatedSize()
+	before := r.pages.cache.main.EstimatedSize() + r.pages.cache.others.EstimatedSize()
 	r.change("/a")
-	if after := r.pages.cache.pages.EstimatedSize(); before != 9 || after != 1 {
+	if after := r.pages.cache.main.EstimatedSize() + r.pages.cache.others.EstimatedSize(); before != 9 || after != 1 {
 		t.Errorf("%d pages became %d, want 9 and 1", before, after)
 	}
 }
@@ -115,7 +129,7 @@ func TestOnlyChangedThreadsNeedTheStore(t *testing.T) {
 
 func TestRequestsThatMissTogetherShareALoadAndNotItsPanic(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, release := newPageCache(cacheBytes), make(chan struct{})
+		c, release := newPageCache(mainCacheBytes, otherCacheBytes), make(chan struct{})
 		var loads atomic.Int32
 		var requests sync.WaitGroup
 		for range 5 {
@@ -139,29 +153,60 @@ func TestRequestsThatMissTogetherShareALoadAndNotItsPanic(t *testing.T) {
 	})
 }
 
-func TestInventedPagesStayInTheBoundAndSpareAThreadThatIsRead(t *testing.T) {
-	const bound = 256 << 10
+func TestMadeUpParametersEvictNoThreadAndStayInTheBound(t *testing.T) {
+	const threads, mainBytes, otherBytes = 100, 512 << 10, 64 << 10
 	loads := 0
 	r := newRig(t, func(page string) (moderation.Thread, error) {
-		if page != "/a" {
+		if loads++; !strings.HasPrefix(page, "/real/") {
 			return moderation.Thread{}, nil
 		}
-		loads++
 		return threadOf("a real comment"), nil
 	})
-	r.pages.cache = newPageCache(bound)
-	for i := range 1000 {
-		if i%20 == 0 {
-			r.get("/thread?page=/a")
+	r.pages.cache = newPageCache(mainBytes, otherBytes)
+	readAll := func() {
+		for i := range threads {
+			r.get(fmt.Sprint("/thread?accent=c00&background=fff&page=/real/", i)).shows(t, 200, "a real comment", "accent=cc0000")
 		}
-		r.get(fmt.Sprint("/thread?page=/invented/", i))
-		r.pages.cache.pages.CleanUp() // eviction otherwise runs beside the requests
 	}
-	held := 0
-	for page := range r.pages.cache.pages.Values() {
-		held += len(page.content)
+	readAll()
+	for i := range 500 {
+		thread := fmt.Sprint("/thread?page=/real/", i%threads)
+		for _, uri := range []string{
+			fmt.Sprint("/thread?page=/invented/", i),
+			fmt.Sprintf("%s&color=%06x", thread, i),
+			thread + "&from=" + strings.ToLower(rand.Text()),
+			thread + "&font=serif&lang=" + []string{"de", "fr", "es", "ja", "ar"}[i/threads],
+		} {
+			r.get(uri).shows(t, 200)
+			r.get(uri) // asking twice earns no better place
+		}
 	}
-	if held > bound || held < bound/2 || loads != 1 {
-		t.Errorf("holds %d bytes of %d, and loaded the thread %d times", held, bound, loads)
+	r.pages.cache.main.CleanUp() // eviction otherwise runs beside the requests
+	r.pages.cache.others.CleanUp()
+	loads = 0
+	readAll()
+	if held := r.pages.cache.others.WeightedSize(); loads != 0 || held > otherBytes {
+		t.Errorf("%d threads were evicted, and the made-up pages hold %d bytes", loads, held)
 	}
+}
+
+func TestANewViewTakesOverOnceTheOldOneGoesUnread(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newPageCache(mainCacheBytes, otherCacheBytes)
+		old, changed := pageKey{thread: 1}, pageKey{thread: 1, view: view{look: look{font: "serif"}}}
+		mainAfter := func(wait time.Duration, key pageKey) pageKey {
+			time.Sleep(wait)
+			must(c.get(t.Context(), key, func() (body, error) { return body{}, nil }))
+			main, _ := c.main.GetIfPresent(1)
+			return main.key
+		}
+		mainAfter(0, old)
+		mainAfter(viewIdle/2, old)
+		if mainAfter(viewIdle/2, changed) != old {
+			t.Error("a view that is read was replaced")
+		}
+		if mainAfter(viewIdle/2, changed) != changed {
+			t.Error("an unread view kept its place")
+		}
+	})
 }

@@ -29,14 +29,19 @@ func (p *Pages) counts(c *fiber.Ctx) error {
 	if len(asked) == 0 || len(asked) > maxCounts {
 		return errCounts
 	}
-	pages := make([]reader.Text, len(asked))
-	for i, address := range asked {
-		pages[i], _ = page.Parse(string(address), s.PageKeys)
-	}
-	counts, err := p.Store.Counts(c.UserContext(), s.Name, pages)
-	if err != nil {
+	if err := p.spend(c, p.guards.threads, countsCost(len(asked))); err != nil {
 		return err
 	}
-	c.Set(fiber.HeaderCacheControl, "no-cache")
-	return c.JSON(fiber.Map{"counts": counts})
+	return p.Reading.Run(c.UserContext(), func() error {
+		pages := make([]reader.Text, len(asked))
+		for i, address := range asked {
+			pages[i], _ = page.Parse(string(address), s.PageKeys)
+		}
+		counts, err := p.Store.Counts(c.UserContext(), s.Name, pages)
+		if err != nil {
+			return err
+		}
+		c.Set(fiber.HeaderCacheControl, "no-cache")
+		return c.JSON(fiber.Map{"counts": counts})
+	})
 }

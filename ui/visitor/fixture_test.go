@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -36,6 +37,7 @@ func newServer(t testing.TB, store Store) server {
 	base, log := web.NewBase(must(site.ParseURL("https://comments.example.com"))), slog.New(slog.DiscardHandler)
 	pages := must(New(t.Context(), Options{
 		Store: store, Base: base, Log: log,
+		Proxies: web.Proxies{netip.MustParsePrefix("0.0.0.0/32")}, Computing: web.NewLane(1), Reading: web.NewLane(1),
 		Sites: site.Set{
 			{Name: site.DefaultName, Origins: []string{"https://example.com", "https://www.example.com"}, Limits: site.Limits{MaxChars: 400, MaxUnbroken: 60, PostsPerHour: 3}},
 			{Name: "shop", Origins: []string{"https://shop.example"}, Language: "fa-IR", Limits: site.Limits{MaxChars: 90}},
@@ -68,7 +70,17 @@ type reply struct {
 
 // get makes a request. Headers are names and values in turn.
 func (s server) get(uri string, headers ...string) reply {
+	return s.request(http.MethodGet, uri, "", headers...)
+}
+
+// request is get with a method and a form. Its peer is a trusted proxy.
+func (s server) request(method, uri, form string, headers ...string) reply {
 	var c fasthttp.RequestCtx
+	c.Request.Header.SetMethod(method)
+	if form != "" {
+		c.Request.Header.SetContentType(fiber.MIMEApplicationForm)
+		c.Request.SetBodyString(form)
+	}
 	c.Request.SetRequestURI(uri)
 	for i := 0; i < len(headers); i += 2 {
 		c.Request.Header.Set(headers[i], headers[i+1])

@@ -60,7 +60,14 @@ func (p *Pages) Accepted(c *fiber.Ctx, draft intake.Draft, receipt moderation.Re
 // stub looks up the receipt in the path. The view becomes its site's.
 func (p *Pages) stub(c *fiber.Ctx, v *view) (moderation.Receipt, moderation.Stub, error) {
 	token := moderation.Receipt(c.Params("token"))
-	stub, err := p.Store.Receipt(c.UserContext(), token, p.Fingerprint(c))
+	var stub moderation.Stub
+	if err := p.spend(c, p.guards.receipts, receiptCost); err != nil {
+		return token, stub, err
+	}
+	err := p.Reading.Run(c.UserContext(), func() (err error) {
+		stub, err = p.Store.Receipt(c.UserContext(), token, p.Fingerprint(c))
+		return err
+	})
 	if errors.Is(err, moderation.ErrNotFound) {
 		err = web.ErrNotFound
 	}

@@ -23,16 +23,38 @@ func (p *Pages) thread(c *fiber.Ctx, v view) error {
 			return err
 		}
 	}
-	ctx := c.UserContext()
 	key := pageKey{p.Store.KeyOf(v.site.Name, address), v, parseID(c.Query("from")), acceptsGzip(c)}
-	rendered, err := p.cache.get(ctx, key, func() (body, error) { return p.renderThread(ctx, key, address) })
-	if err != nil {
-		return err
+	rendered, cached := p.cache.find(key)
+	if !cached {
+		if rendered, err = p.loadThread(c, key, address); err != nil {
+			return err
+		}
 	}
 	p.setPageHeaders(c, v.site)
 	c.Set(fiber.HeaderCacheControl, "no-cache")
 	c.Set(fiber.HeaderVary, "Accept-Encoding, Accept-Language")
 	return rendered.send(c)
+}
+
+// loadThread answers a miss. The guard comes before the load, which other networks may share.
+func (p *Pages) loadThread(c *fiber.Ctx, key pageKey, address reader.Text) (body, error) {
+	if err := p.spend(c, p.guards.threads, threadCost); err != nil {
+		return body{}, err
+	}
+	ctx := c.UserContext()
+	return p.cache.load(ctx, key, func() (loaded cachedPage, err error) {
+		err = p.Reading.Run(ctx, func() error {
+			t, err := p.read(ctx, key.view.site.Name, address, key.from)
+			if err != nil {
+				return err
+			}
+			p.spendOnComments(c, t)
+			loaded.canBeMain = key.from == "" && t.Comments > 0
+			loaded.body, err = p.renderThread(key, address, t)
+			return err
+		})
+		return loaded, err
+	})
 }
 
 // parseID returns a copy of s if it has the form of an id, and else no id.
@@ -72,11 +94,7 @@ type threadPage struct {
 	Locked       bool
 }
 
-func (p *Pages) renderThread(ctx context.Context, key pageKey, address reader.Text) (body, error) {
-	t, err := p.read(ctx, key.view.site.Name, address, key.from)
-	if err != nil {
-		return body{}, err
-	}
+func (p *Pages) renderThread(key pageKey, address reader.Text, t moderation.Thread) (body, error) {
 	link := threadQuery(key.view, address)
 	data := threadPage{formPage: formPage{frame: p.frame(key.view), Page: address}, Count: t.Comments, Locked: t.Locked}
 	if t.Previous != "" {

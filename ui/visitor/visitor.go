@@ -42,6 +42,9 @@ type Options struct {
 	Base        web.Base
 	Fingerprint func(*fiber.Ctx) moderation.Fingerprint
 	Log         *slog.Logger
+	Proxies     web.Proxies
+	// Reads that no cache answers take turns: in Reading if they need the store, and else in Computing.
+	Computing, Reading *web.Lane
 }
 
 // Pages serves visitors. It is also intake's Pages.
@@ -49,11 +52,12 @@ type Pages struct {
 	Options
 	policies map[*site.Site]string
 	cache    *pageCache
+	guards   guards
 }
 
 // New makes Pages, which watch the store from then on.
 func New(ctx context.Context, options Options) (*Pages, error) {
-	p := &Pages{Options: options, policies: map[*site.Site]string{}, cache: newPageCache(cacheBytes)}
+	p := &Pages{Options: options, policies: map[*site.Site]string{}, cache: newPageCache(mainCacheBytes, otherCacheBytes), guards: newGuards()}
 	for _, s := range p.Sites {
 		p.policies[s] = policyOf(s)
 	}
