@@ -157,13 +157,18 @@ func (b *bench) postAsNew(r *fasthttp.Request, t *target, page, text string) {
 	r.Header.Set(fasthttp.HeaderXForwardedFor, b.visitors.address())
 }
 
-// reads is a load of visitors who open random threads, and accept gzip as browsers do.
+// reads is a load of visitors who open random threads.
 func (b *bench) reads(t *target, pages []string) load {
 	return b.load(t, fasthttp.StatusOK, func(r *fasthttp.Request, _ int) {
-		t.read(r, pages[rand.IntN(len(pages))])
-		r.Header.Set(fasthttp.HeaderAcceptEncoding, "gzip")
-		r.Header.Set(fasthttp.HeaderXForwardedFor, b.visitors.address())
+		b.readAsNew(r, t, pages[rand.IntN(len(pages))])
 	})
+}
+
+// readAsNew accepts gzip, as browsers do.
+func (b *bench) readAsNew(r *fasthttp.Request, t *target, page string) {
+	t.read(r, page)
+	r.Header.Set(fasthttp.HeaderAcceptEncoding, "gzip")
+	r.Header.Set(fasthttp.HeaderXForwardedFor, b.visitors.address())
 }
 
 // overLimit is one visitor who goes on posting past the limit.

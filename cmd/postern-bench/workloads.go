@@ -81,6 +81,14 @@ func (b *bench) prepareThread(ctx context.Context, own []*target) ([]entry, erro
 	return entries, nil
 }
 
+// readEach fills the cache. Misses take turns, so a run that met them all would measure little else.
+func (b *bench) readEach(ctx context.Context, t *target, pages []string) error {
+	each := b.load(t, fasthttp.StatusOK, func(r *fasthttp.Request, n int) { b.readAsNew(r, t, pages[n]) })
+	each.duration, each.count = 0, len(pages)
+	_, err := each.run(ctx)
+	return err
+}
+
 func (b *bench) prepareSpread(ctx context.Context, own []*target) ([]entry, error) {
 	const interval, together = 500 * time.Millisecond, 20
 	rounds := max(1, int(b.Duration/interval))
@@ -95,6 +103,9 @@ func (b *bench) prepareSpread(ctx context.Context, own []*target) ([]entry, erro
 		}
 		waiting, err := b.postSome(ctx, t, b.spread, b.Runs*rounds*together)
 		if err != nil {
+			return nil, err
+		}
+		if err := b.readEach(ctx, t, b.spread); err != nil {
 			return nil, err
 		}
 		approvals := func() error {
