@@ -19,6 +19,7 @@ import (
 const (
 	maxFile        = 16 << 20
 	maxFrontMatter = 256 << 10
+	maxSettings    = 1 << 20
 	maxNesting     = 200
 )
 
@@ -126,7 +127,7 @@ func (d *document) split(text string) *Fault {
 			value any
 			end   int
 		)
-		value, end, fault = decodeJSON(text)
+		value, end, fault = decodeJSON(text, maxFrontMatter)
 		d.front, _ = value.(table)
 		d.head, d.body = text[:end], text[end:]
 	default:

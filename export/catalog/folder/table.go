@@ -5,13 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/BurntSushi/toml"
-	"go.yaml.in/yaml/v4"
+
+	"postern/internal/safetoml"
 )
 
 // table is front matter or a site's settings. Keys are in lower case, and values
@@ -70,14 +72,26 @@ func listOf[T any](t table, key string) []T {
 // inherit returns t with the defaults' values for the keys that it lacks.
 func (t table) inherit(defaults table) table {
 	merged := table{}
-	maps.Copy(merged, defaults)
-	maps.Copy(merged, t)
+	merged.fill(t)
+	merged.fill(defaults)
 	return merged
+}
+
+// fill gives t the defaults' values for the keys that it lacks.
+func (t table) fill(defaults table) {
+	for key, value := range defaults {
+		if _, has := t[key]; !has {
+			t[key] = value
+		}
+	}
 }
 
 // decode reads a table in the format that a file extension names. A fault's line
 // counts from the start of text.
 func decode(extension, text string) (table, *Fault) {
+	if len(text) > maxSettings {
+		return nil, &Fault{Line: 1, Problem: "the settings are larger than 1 MiB"}
+	}
 	var (
 		value any
 		fault *Fault
@@ -86,7 +100,7 @@ func decode(extension, text string) (table, *Fault) {
 	case ".toml":
 		value, fault = decodeTOML(text)
 	case ".json":
-		value, _, fault = decodeJSON(text)
+		value, _, fault = decodeJSON(text, maxSettings)
 	default:
 		value, fault = decodeYAML(text)
 	}
@@ -97,60 +111,9 @@ func decode(extension, text string) (table, *Fault) {
 	return t, fault
 }
 
-func decodeYAML(text string) (any, *Fault) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		fault := &Fault{Line: 1, Problem: err.Error()}
-		if cause, ok := errors.AsType[*yaml.LoadError](err); ok {
-			// An unclosed quote or bracket is noticed late; the context is where it opened.
-			fault.Line, fault.Problem = cause.Mark.Line, cause.Message
-			if cause.ContextMark.Line > 0 && !strings.Contains(cause.ContextMsg, "block") && !strings.Contains(cause.ContextMsg, "plain") {
-				fault.Line = cause.ContextMark.Line
-			}
-		}
-		fault.Problem = "invalid YAML: " + fault.Problem
-		return nil, fault
-	}
-	if len(document.Content) == 0 {
-		return nil, nil
-	}
-	return fromYAML(document.Content[0], map[*yaml.Node]any{}), nil
-}
-
-// fromYAML shares an anchor's value with its aliases, so they cannot inflate it.
-func fromYAML(n *yaml.Node, anchors map[*yaml.Node]any) (value any) {
-	switch n.Kind {
-	case yaml.AliasNode:
-		return anchors[n.Alias]
-	case yaml.SequenceNode:
-		list := make([]any, len(n.Content))
-		for i, item := range n.Content {
-			list[i] = fromYAML(item, anchors)
-		}
-		value = list
-	case yaml.MappingNode:
-		t := table{}
-		for pair := range slices.Chunk(n.Content, 2) {
-			t[strings.ToLower(pair[0].Value)] = fromYAML(pair[1], anchors)
-		}
-		for _, merged := range listOf[table](t, "<<") {
-			t = t.inherit(merged)
-		}
-		value = t
-	default:
-		if n.ShortTag() != "!!null" {
-			value = n.Value
-		}
-	}
-	if n.Anchor != "" {
-		anchors[n] = value
-	}
-	return value
-}
-
 func decodeTOML(text string) (any, *Fault) {
-	var values map[string]any
-	if _, err := toml.Decode(text, &values); err != nil {
+	values, err := safetoml.Decode(text)
+	if err != nil {
 		cause, _ := errors.AsType[toml.ParseError](err)
 		return nil, &Fault{Line: cause.Position.Line, Problem: "invalid TOML: " + cmp.Or(cause.Message, err.Error())}
 	}
@@ -158,10 +121,14 @@ func decodeTOML(text string) (any, *Fault) {
 }
 
 // decodeJSON reads the value at the start of text, and returns where it ends.
-func decodeJSON(text string) (value any, end int, fault *Fault) {
-	decoder := json.NewDecoder(strings.NewReader(text))
+// It reads no more than limit bytes.
+func decodeJSON(text string, limit int) (value any, end int, fault *Fault) {
+	decoder := json.NewDecoder(strings.NewReader(text[:min(len(text), limit)]))
 	decoder.UseNumber()
 	if err := decoder.Decode(&value); err != nil {
+		if errors.Is(err, io.ErrUnexpectedEOF) && len(text) > limit {
+			return nil, 0, &Fault{Line: 1, Problem: fmt.Sprintf("the JSON is larger than %d KiB", limit>>10)}
+		}
 		if cause, ok := errors.AsType[*json.SyntaxError](err); ok {
 			end = min(int(cause.Offset), len(text))
 		}

@@ -7,10 +7,11 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/BurntSushi/toml"
 	"github.com/alecthomas/kong"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"postern/internal/safetoml"
 )
 
 // BeforeResolve is kong's hook. It reads the settings file, offers its keys for the
@@ -56,8 +57,8 @@ func (s *Settings) readFile(path string, flags []*kong.Flag) (map[*kong.Flag]any
 	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
 		return nil, err
 	}
-	var top map[string]any
-	if err := toml.Unmarshal(text, &top); err != nil {
+	top, err := safetoml.Decode(string(text))
+	if err != nil {
 		return nil, err
 	}
 	var f faults
