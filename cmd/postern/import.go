@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -121,6 +122,13 @@ func (c *importCommand) print(out io.Writer, r *importer.Report) {
 	line(r.Undated, "without a readable date, and given today's")
 	for _, reason := range slices.Sorted(maps.Keys(r.Reasons)) {
 		line(r.Reasons[reason], "skipped: "+reason.String())
+	}
+	for _, large := range r.TooLarge {
+		date := "without a date"
+		if !large.Date.IsZero() {
+			date = "of " + large.Date.Format(time.DateTime) + " UTC"
+		}
+		fmt.Fprintf(out, "Too large: comment %d in the file, %s, has %d bytes. Shorten it there and import again.\n", large.Number, date, large.Bytes)
 	}
 }
 

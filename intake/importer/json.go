@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 )
 
@@ -52,9 +53,9 @@ func (a *archive) readJSONObject(j jsonReader) error {
 		name, _ := token.(string)
 		switch name = strings.ToLower(name); name {
 		case "version":
-			var value any
+			var value json.RawMessage // a list would take many times its size
 			err = j.Decode(&value)
-			if number, ok := value.(float64); ok {
+			if number, err := strconv.ParseFloat(string(value), 64); err == nil {
 				version = int(number)
 			}
 		case "comments":

@@ -10,6 +10,10 @@ import (
 	"postern/internal/reader"
 )
 
+// maxComment bounds a comment's name and text, with the source that it was rendered
+// from. It is four times what WordPress stores.
+const maxComment = 256 << 10
+
 // place is where a thread of the source lands.
 type place struct {
 	link    string // as the source has it
@@ -30,7 +34,7 @@ func (j *job) plan() ([]*entry, error) {
 		seen   = make(map[identity]bool, len(j.entries))
 		byID   = make(map[key]*entry, len(j.entries))
 	)
-	for _, e := range j.entries {
+	for i, e := range j.entries {
 		if e.place = places[e.thread]; e.place == nil {
 			var err error
 			if e.place, err = j.locate(e.thread); err != nil {
@@ -40,6 +44,10 @@ func (j *job) plan() ([]*entry, error) {
 		}
 		if e.skip = cmp.Or(e.skip, e.place.skip); e.skip == 0 && seen[identity{e.id, e.at}] {
 			e.skip = Repeated
+		}
+		if bytes := int(e.texts.size + j.authors[e.author].size); e.skip == 0 && bytes > maxComment {
+			e.skip = TooLarge
+			j.report.TooLarge = append(j.report.TooLarge, LargeComment{Number: i + 1, Date: e.at.Time(), Bytes: bytes})
 		}
 		if first := byID[e.id]; first == nil || first.skip != 0 {
 			byID[e.id] = e

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"slices"
+	"time"
 
 	"postern/internal/reader"
 	"postern/moderation"
@@ -19,6 +20,7 @@ const (
 	NoPage
 	Empty
 	Repeated
+	TooLarge
 )
 
 var reasons = [...]struct{ code, words string }{
@@ -29,6 +31,7 @@ var reasons = [...]struct{ code, words string }{
 	NoPage:      {"no_page", "thread missing from the file, or without a usable address"},
 	Empty:       {"empty", "empty"},
 	Repeated:    {"repeated", "repeated in the file"},
+	TooLarge:    {"too_large", "larger than the limit of 256 KiB"},
 }
 
 func (r Reason) String() string { return reasons[r].words }
@@ -51,7 +54,16 @@ type Report struct {
 	Repaired int                      `json:"repaired"` // had control characters or bytes that are not text
 	Undated  int                      `json:"undated"`  // got the time of the import
 
+	TooLarge []LargeComment `json:"too_large,omitempty"` // those skipped for that reason
+
 	Pages []Page `json:"-"` // by address
+}
+
+// LargeComment names a comment by what no stranger wrote.
+type LargeComment struct {
+	Number int       `json:"number"` // among the comments of the file, from 1
+	Date   time.Time `json:"date,omitzero"`
+	Bytes  int       `json:"bytes"`
 }
 
 // Page is where comments land, those already present included.
