@@ -77,7 +77,7 @@ func (f *File) send(c *fiber.Ctx, discovery []byte) {
 	if coding != "" {
 		header.SetContentEncoding(coding)
 	}
-	c.Response().SetBodyRaw(v.body)
+	web.SendShared(c, v.body)
 }
 
 // chooseEncoding returns the index of the best coding that an Accept-Encoding

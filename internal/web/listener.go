@@ -17,8 +17,9 @@ import (
 const (
 	maxConnections = 2500
 	smallRequest   = 4 << 10
-	maxHeld        = 16 << 20 // by all requests, beyond smallRequest each
-	crowd          = 768      // open connections, beyond which none keeps its buffers between requests
+	maxHeld        = 16 << 20    // by all requests, beyond smallRequest each, and by large answers on their way
+	maxAnswer      = maxHeld / 4 // the most that one answer counts for
+	crowd          = 768         // open connections, beyond which none keeps its buffers between requests
 )
 
 // listener always takes a new connection. When short of room it closes those that
@@ -100,6 +101,9 @@ func (l *listener) forget(c *conn) {
 
 // makeRoom brings what connections hold back under the limit.
 func (l *listener) makeRoom() {
+	if l.held.Load() <= maxHeld {
+		return
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for l.held.Load() > maxHeld {
@@ -120,6 +124,7 @@ type conn struct {
 	request int64        // bytes read since then
 	held    atomic.Int64 // its share of listener.held
 	waiting atomic.Bool  // in Read or Write
+	shared  bool         // the present answer takes no memory of its own
 }
 
 // Read makes room before it returns, because fasthttp then allocates a body's
@@ -132,9 +137,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	c.request += int64(n)
 	c.hold(c.request)
-	if c.listener.held.Load() > maxHeld {
-		c.listener.makeRoom()
-	}
+	c.listener.makeRoom()
 	c.waiting.Store(false)
 	if c.held.Load() == gone {
 		return 0, net.ErrClosed
@@ -149,9 +152,23 @@ func (c *conn) hold(request int64) {
 	}
 }
 
+// release takes back what was charged beyond held.
+func (c *conn) release(held int64) {
+	if now := c.held.Load(); now != gone && c.held.CompareAndSwap(now, held) {
+		c.listener.held.Add(held - now)
+	}
+}
+
+// Write charges for a large answer until the client has taken it, so that clients
+// which read nothing cannot each tie one up.
 func (c *conn) Write(p []byte) (int, error) {
 	c.request = 0
 	c.since.Store(time.Now().UnixNano())
+	if len(p) > readBuffer && !c.shared {
+		defer c.release(c.held.Load())
+		c.hold(min(int64(len(p)), maxAnswer))
+		c.listener.makeRoom()
+	}
 	c.waiting.Store(true)
 	defer c.waiting.Store(false)
 	return c.Conn.Write(p)

@@ -26,6 +26,7 @@ func NewServer(app *fiber.App, on net.Listener) *Server {
 	fasthttp.SetBodySizePoolLimit(smallRequest, -1)
 	handle := app.Server().Handler
 	app.Server().Handler = func(c *fasthttp.RequestCtx) {
+		markShared(c, false)
 		handle(c)
 		if s.stopping.Load() {
 			c.SetConnectionClose()
@@ -38,6 +39,19 @@ func NewServer(app *fiber.App, on net.Listener) *Server {
 		}
 	}
 	return s
+}
+
+// SendShared answers with bytes that stay in memory whoever asks for them, so that a
+// slow download of them is never cut to make room.
+func SendShared(c *fiber.Ctx, body []byte) {
+	markShared(c.Context(), true)
+	c.Response().SetBodyRaw(body)
+}
+
+func markShared(c *fasthttp.RequestCtx, shared bool) {
+	if on, ok := c.Conn().(*conn); ok {
+		on.shared = shared
+	}
 }
 
 // Serve answers requests. It returns when Stop has closed the listener.
