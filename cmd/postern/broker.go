@@ -20,7 +20,7 @@ func (in *installation) broker() *broker.Broker {
 
 func (s *server) mountBroker(context.Context) error {
 	b := s.broker()
-	s.app.All(agent.Path, agent.Handler(b, s.settings.Base, buildVersion(), s.log))
+	s.app.All(agent.Path, guardWrongGrants(s.settings.Proxies, agent.Handler(b, s.settings.Base, buildVersion(), s.log)))
 	s.review.Assistant = b
 	s.review.MountErasure(s.eraser(review.ErasedAtOnce), s.accounts)
 	assistant.Mount(s.console, b, s.accounts, s.review)

@@ -16,13 +16,14 @@ import (
 	"postern/internal/web"
 )
 
-// mcpCallsPerMinute is what one client may send to the public MCP servers.
+// mcpCallsPerMinute is what one network may send to the public MCP servers.
 const mcpCallsPerMinute = 1000
 
 func (s *server) mountExports(ctx context.Context) error {
 	s.catalog = catalog.New(s.db, s.now)
 	s.mountEditor()
-	limiter := web.NewLimiter(mcpCallsPerMinute, time.Minute)
+	guard := web.NewGuard(mcpCallsPerMinute, time.Minute)
+	lane := halfOfTheCores() // not the readers' lane: a first call may wait seconds for the search index
 	var publishers export.Publishers
 	for _, one := range slices.Backward(s.settings.Sites) { // the default site's prefix is the shortest
 		publisher, err := s.publisher(ctx, s.catalog, s.exportPlace(one))
@@ -35,10 +36,13 @@ func (s *server) mountExports(ctx context.Context) error {
 		tools := sync.OnceValue(func() *mcp.Server { return publisher.MCP(buildVersion(), s.log) })
 		allows := func(origin string) bool { return s.settings.Base.Owns(origin) || one.Allows(origin) }
 		calls := mcphttp.Handler(allows, func(c *fiber.Ctx) (*mcp.Server, error) {
-			return tools(), limiter.Allow(s.settings.Proxies.Client(c).Network().String())
+			return tools(), guard.Allow(s.settings.Proxies.Client(c))
 		})
+		inTurn := func(c *fiber.Ctx) error {
+			return lane.Run(c.UserContext(), func() error { return calls(c) })
+		}
 		for _, prefix := range slices.Compact([]string{"/sites/" + one.Name, exportPrefix(one)}) {
-			s.app.All(prefix+"/mcp", calls)
+			s.app.All(prefix+"/mcp", inTurn)
 			publisher.Mount(s.app, prefix)
 		}
 	}

@@ -10,14 +10,15 @@ import (
 // maxPostgresReads leaves half of the pool's connections to posts and the console.
 const maxPostgresReads = 6
 
-// newLanes bounds the work that strangers' reads cause together, to leave half of the
-// cores to posts and cached pages. A query is computing on SQLite, and shares that lane.
-// On PostgreSQL it mostly waits, and has a wider one.
-func newLanes(d *db.DB) (computing, reading *web.Lane) {
-	cores := runtime.GOMAXPROCS(0)
-	computing = web.NewLane(cores / 2)
+// halfOfTheCores returns a lane that leaves the other half to posts and cached pages.
+func halfOfTheCores() *web.Lane { return web.NewLane(runtime.GOMAXPROCS(0) / 2) }
+
+// visitorLanes bounds the work that visitors' reads cause together. A query is computing
+// on SQLite, and shares that lane. On PostgreSQL it mostly waits, and has a wider one.
+func visitorLanes(d *db.DB) (computing, reading *web.Lane) {
+	computing = halfOfTheCores()
 	if d.Postgres() {
-		return computing, web.NewLane(min(cores, maxPostgresReads))
+		return computing, web.NewLane(min(runtime.GOMAXPROCS(0), maxPostgresReads))
 	}
 	return computing, computing
 }

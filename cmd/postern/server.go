@@ -40,8 +40,6 @@ type server struct {
 	review   *review.Review
 	pages    intake.Pages
 
-	computing, reading *web.Lane // for strangers' reads
-
 	metrics  *prometheus.Registry // nil unless they are served
 	draining atomic.Bool
 	probes   singleflight.Group
@@ -49,7 +47,6 @@ type server struct {
 
 func newServer(ctx context.Context, in *installation) (*server, error) {
 	s := &server{installation: in}
-	s.computing, s.reading = newLanes(in.db)
 	var err error
 	if s.prints, err = intake.NewFingerprints(ctx, in.db, in.settings.Proxies); err != nil {
 		return nil, err

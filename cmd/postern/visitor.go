@@ -7,9 +7,10 @@ import (
 )
 
 func (s *server) mountVisitor(ctx context.Context) error {
+	computing, reading := visitorLanes(s.db)
 	pages, err := visitor.New(ctx, visitor.Options{
 		Store: s.store, Sites: s.settings.Sites, Base: s.settings.Base, Fingerprint: s.prints.Of, Log: s.log,
-		Proxies: s.settings.Proxies, Computing: s.computing, Reading: s.reading,
+		Proxies: s.settings.Proxies, Computing: computing, Reading: reading,
 	})
 	if err != nil {
 		return err
