@@ -13,11 +13,14 @@ import (
 //go:embed assets
 var assetFiles embed.FS
 
-// assetSources lists each route's files.
+// assetSources lists each route's files. They are joined into one script, so a
+// file comes after those that it imports, and no two declare the same name.
 var assetSources = map[string][]string{
 	"/embed.js":   {"embed.js"},
 	"/counts.js":  {"counts.js"},
-	"/thread.js":  {"thread.js", "form.js"},
+	"/thread.js":  {"thread.js", "page.js", "storage.js", "counter.js", "send.js", "form.js"},
+	"/proof.js":   {"proof.js"},
+	"/solver.js":  {"pbkdf2.js", "solver.js"},
 	"/thread.css": {"thread.css"},
 	"/start.css":  {"start.css"},
 }
@@ -27,9 +30,9 @@ type asset struct {
 	version        string
 }
 
-// assets are served without their indentation and their lines of comment.
+// assets are served without their indentation, their lines of comment and their imports.
 var assets = sync.OnceValue(func() map[string]*asset {
-	unneeded := regexp.MustCompile(`(?m)^\s*(//.*|/\*([^*]|\*+[^*/])*\*+/)\n|^\s+`)
+	unneeded := regexp.MustCompile(`(?m)^\s*(import .*|//.*|/\*([^*]|\*+[^*/])*\*+/)\n|^\s+`)
 	all := map[string]*asset{}
 	for route, files := range assetSources {
 		var content []byte

@@ -66,9 +66,19 @@ func TestChooseLanguage(t *testing.T) {
 func TestWaitIsNeverUnderstated(t *testing.T) {
 	for wait, want := range map[time.Duration]string{1500 * time.Millisecond: "2 s", time.Minute: "1 min", 61 * time.Second: "2 min"} {
 		got := chooseLanguage().explain(web.ErrRateLimited.After(wait), site.Limits{})
-		if got != "You have reached the limit on comments for now. Try again in "+want+"." {
+		if got != "Too many requests have come from your network. Try again in "+want+"." {
 			t.Errorf("%v: %s", wait, got)
 		}
+	}
+}
+
+// Forty pupils may share an address, and the one who is refused may have posted nothing.
+func TestQuotaRefusalSpeaksOfTheNetwork(t *testing.T) {
+	problem := web.ErrRateLimited.After(time.Hour)
+	problem.Quota = 30
+	const want = "Comments from your network in the last hour: 30. That is the limit, and other people may share your network. Try again in 60 min."
+	if got := chooseLanguage().explain(problem, site.Limits{PostsPerHour: 3}); got != want {
+		t.Error(got)
 	}
 }
 

@@ -18,6 +18,11 @@ type formPage struct {
 	Page, Name, Text reader.Text
 	Parent           moderation.ID
 	Quoted           *comment // the parent, if known
+
+	Challenge string // as JSON, if the post needs a proof of work
+	// ReceiptQuery keeps the receipt's link to the owner's page, since the post
+	// with the proof comes from Postern's origin and not from the owner's.
+	ReceiptQuery string
 }
 
 // Draft is the textarea's content. Browsers drop its first newline, so a text
@@ -34,14 +39,21 @@ func (f formPage) Draft() string {
 func (p *Pages) Refused(c *fiber.Ctx, draft intake.Draft, problem *web.Problem) error {
 	v, siteErr := p.viewOf(c, draft.Site, draft.Lang)
 	form := formPage{frame: p.frame(v), Name: reader.New(strings.ToValidUTF8(draft.Name.Reveal(), "\ufffd")), Text: draft.Text}
-	form.refuse(c, problem)
+	origin := postedFrom(c, v.site)
+	if problem.Challenge == nil {
+		form.refuse(c, problem)
+	} else { // no reason to show: the script goes on by itself
+		problem.Head(c)
+		form.Challenge = string(problem.Challenge)
+		_, form.ReceiptQuery, _ = strings.Cut(receiptLink(v, "", "", origin), "?")
+	}
 	if problem.Code != "unknown_parent" {
 		form.Parent = parseID(draft.Parent)
 	}
 	// With no page, sending the form again cannot put the comment on another site's thread.
 	if address, err := page.Parse(draft.Page.Reveal(), v.site.PageKeys); err == nil && siteErr == nil {
 		form.Page = address
-		form.linkBack(address, postedFrom(c, v.site))
+		form.linkBack(address, origin)
 	}
 	return p.send(c, v, "form-page", form)
 }

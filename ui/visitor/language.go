@@ -77,18 +77,25 @@ func (l *language) explain(problem *web.Problem, limits site.Limits) string {
 	switch {
 	case key == "too_long" && problem.Field == "name":
 		key = "name_too_long"
+	case problem.Quota > 0:
+		key = "quota_spent"
 	case l.sentences()[key] != "":
 	case problem.Status >= 500:
 		key = "unavailable"
 	default:
 		key = "malformed"
 	}
+	reason := withNumber(l.say(key, limits), problem.Quota)
 	if problem.RetryAfter <= 0 {
-		return l.say(key, limits)
+		return reason
 	}
 	wait, n := "wait_seconds", problem.Seconds()
 	if problem.RetryAfter >= time.Minute {
 		wait, n = "wait_minutes", (n+59)/60
 	}
-	return l.say(key, limits) + " " + strings.Replace(l.sentences()[wait], "{n}", strconv.Itoa(n), 1)
+	return reason + " " + withNumber(l.sentences()[wait], n)
+}
+
+func withNumber(sentence string, n int) string {
+	return strings.Replace(sentence, "{n}", strconv.Itoa(n), 1)
 }

@@ -1,47 +1,33 @@
-// Improves the form: a counter, replies in place, posting without leaving the
-// thread, and a draft and receipts that survive a reload. It never holds back a
-// post: the server alone decides.
+// Improves the form: replies in place, posting without leaving the thread, and a
+// draft and receipts that survive a reload. It never holds back a post: the
+// server alone decides.
+import { counterOf } from "./counter.js";
+import { byId, load } from "./page.js";
+import { sendPost } from "./send.js";
+import { recall, store } from "./storage.js";
 
 const receiptLife = 3 * 86400e3;
 
-/**
- * @param {string} id
- * @returns {any}
- */
-const byId = (id) => document.getElementById(id);
-
 /** @param {HTMLFormElement} form */
 function improve(form) {
-  const { text, name, parent, page, site } = /** @type {Record<string, HTMLInputElement>} */ (/** @type {unknown} */ (form.elements));
-  const counter = byId("counter"), hint = byId("hint"), replying = byId("replying"), problem = byId("problem");
-  const says = { ...counter.dataset, ...hint.dataset }; // the site's limits, and translated sentences
+  const { text, name, parent, page, site, send } = /** @type {Record<string, HTMLInputElement>} */ (/** @type {unknown} */ (form.elements));
+  const replying = byId("replying"), problem = byId("problem"), says = byId("hint").dataset;
   const addressee = replying.querySelector("bdi");
+  const count = counterOf(text, site.value);
   const home = document.createElement("div"); // holds the receipts, and the form's place
   form.before(home);
+
+  // Present when a plain form's post led here, to be sent on with a proof of work.
+  /** @type {HTMLElement?} */
+  const challenge = byId("challenge");
 
   const key = `postern ${site.value} ${page.value}`;
   /** @type {Record<string, number>} when each receipt's address was issued */
   const receipts = {};
 
-  // Where the frame may store nothing, the loader does it for the life of the tab.
   function save() {
-    const draft = { text: text.value, name: name.value, parent: parent.value, to: addressee.textContent, receipts };
-    const keep = draft.text || draft.name || Object.keys(receipts).length ? JSON.stringify(draft) : "";
-    try {
-      if (keep) localStorage.setItem(key, keep);
-      else localStorage.removeItem(key);
-    } catch {
-      window.parent.postMessage({ key, keep }, "*");
-    }
-  }
-
-  function recall() {
-    try {
-      restore(localStorage.getItem(key));
-    } catch {
-      addEventListener("message", ({ source, data }) => source === window.parent && data?.kept && restore(data.kept));
-      window.parent.postMessage({ key }, "*");
-    }
+    const draft = { text: text.value, refused: text.defaultValue, name: name.value, parent: parent.value, to: addressee.textContent, receipts };
+    store(key, draft.text || draft.name || Object.keys(receipts).length ? JSON.stringify(draft) : "");
   }
 
   /** @param {string?} saved */
@@ -49,7 +35,8 @@ function improve(form) {
     const kept = JSON.parse(saved ?? "{}");
     Object.assign(receipts, kept.receipts);
     name.value ||= kept.name ?? "";
-    if (!text.value && kept.text) {
+    // Reloading a refusal brings back the refused text, without what was typed since.
+    if (kept.text && (!text.value || text.value === kept.refused)) {
       text.value = kept.text;
       if (!parent.value) replyTo(kept.parent, kept.to);
       count();
@@ -64,53 +51,7 @@ function improve(form) {
     (byId("postern-" + id)?.querySelector(".answer") ?? home).after(form);
   }
 
-  /** @param {{chars: number, links?: number, code?: string}} measured */
-  function showCount({ chars, links, code }) {
-    counter.textContent = `${chars} / ${says.max}`;
-    counter.classList.toggle("over", chars > +says.max);
-    const warning = code === "unbroken_string" ? says.unbroken : chars > +says.max ? says.long : "";
-    const sentence = warning || (links ? says.links : "");
-    if (hint.textContent !== sentence) hint.textContent = sentence;
-    hint.classList.toggle("over", !!warning);
-  }
-
-  // Plain writing is counted here. Whatever cleaning might change is estimated
-  // at once, then measured by the server, which knows every rule.
-  const doubtful = new RegExp(`[^\\P{C}\\n]|[\\p{M}\\p{DI}\\p{Sk}]|[.:。．｡：․﹒﹕︓]\\S|\\S{${says.run}}`, "u");
-  const invisible = /(?![\s\u200c\u200d]|[\u{e0020}-\u{e007f}])[\p{Cc}\p{DI}]|\ufeff/gu;
-  let timer = 0;
-
-  function count() {
-    const value = text.value;
-    const parts = value.replace(invisible, "").split(/(?:https?:\/\/|www\.)[!-~]*[\w/]/i);
-    const cleaned = parts.join("[…]").trim(), links = parts.length - 1;
-    const chars = [...(Intl.Segmenter ? new Intl.Segmenter().segment(cleaned) : cleaned)].length;
-    const unsure = doubtful.test(value);
-    if (unsure && hint.textContent) counter.textContent = `${chars} / ${says.max}`; // the hint waits, so as not to flicker
-    else showCount({ chars, links });
-    clearTimeout(timer);
-    if (!unsure) return;
-    timer = setTimeout(async () => {
-      const body = new URLSearchParams({ text: value, site: site.value });
-      const response = await fetch(says.measure, { method: "POST", body }).catch(() => null);
-      const measured = response?.ok ? await response.json() : { chars, links };
-      if (text.value === value) showCount(measured);
-    }, 300);
-  }
-
-  /**
-   * Asks for the page that a plain form would get, to take a part of it.
-   * @param {string} url
-   * @param {URLSearchParams} [body]
-   */
-  async function load(url, body) {
-    const response = await fetch(url, { method: body ? "POST" : "GET", body, headers: { Accept: "text/html" } }).catch(() => null);
-    const html = await response?.text().catch(() => "");
-    const answer = new DOMParser().parseFromString(html ?? "", "text/html");
-    return { response, receipt: /** @type {HTMLElement?} */ (answer.querySelector(".receipt")), reason: answer.getElementById("problem") };
-  }
-
-  /** @param {Awaited<ReturnType<typeof load>>} failure */
+  /** @param {import("./page.js").Answer} failure */
   function complain({ response, reason }) {
     if (reason?.dataset.code === "unknown_parent") replyTo();
     problem.textContent = reason?.textContent || (response?.status === 413 ? says.large : says.unavailable);
@@ -146,20 +87,35 @@ function improve(form) {
     }
   }
 
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    if (form.ariaBusy) return;
-    form.ariaBusy = "true";
+  /**
+   * Posts the form as it is now. What is typed in the meantime stays in it.
+   * @param {HTMLElement?} [unsolved] a challenge that the server has already set
+   */
+  async function post(unsolved) {
+    // Not aria-busy on the form, which would keep screen readers from its status.
+    if (send.ariaDisabled) return;
+    send.ariaDisabled = "true";
     problem.hidden = true;
-    const result = await load(form.action, new URLSearchParams(/** @type {any} */ (new FormData(form))));
-    form.ariaBusy = null;
+    const sent = text.value;
+    const result = await sendPost(form.action, new URLSearchParams(/** @type {any} */ (new FormData(form))), unsolved);
+    send.ariaDisabled = null;
     if (!result.response || !result.receipt) return complain(result);
-    receipts[result.response.url] = Date.now();
-    text.value = "";
+    const address = new URL(result.response.url);
+    address.search = challenge?.dataset.receiptQuery ?? address.search;
+    receipts[address.href] = Date.now();
+    show(result.receipt);
+    if (text.value !== sent) return save();
+    text.value = text.defaultValue = "";
     replyTo();
     count();
     save();
-    show(result.receipt).focus();
+    if (challenge) location.replace(address);
+    else result.receipt.focus();
+  }
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    post();
   });
 
   document.addEventListener("click", (event) => {
@@ -178,7 +134,8 @@ function improve(form) {
   });
   form.addEventListener("input", save);
   count();
-  recall();
+  if (challenge) post(challenge); // first, so that no part of an older draft is posted unasked
+  recall(key, restore);
 }
 
 if (byId("form")) improve(byId("form"));
