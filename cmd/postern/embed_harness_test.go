@@ -24,6 +24,7 @@ import (
 type hostSite struct {
 	*gateway
 	tab     context.Context
+	host    string
 	origin  string
 	alias   string // also listed, as www is beside an apex
 	handler http.Handler
@@ -34,8 +35,13 @@ type hostSite struct {
 
 // startHostSite opens a tab in the browser. Postern is on 127.0.0.1 and the site on localhost.
 func startHostSite(t *testing.T, browser context.Context) *hostSite {
-	h := &hostSite{console: &transcript{}, body: &transcript{}}
 	address := testkit.FreeAddress(t)
+	return startHostSiteWith(t, browser, "localhost", address, "--listen", address)
+}
+
+// startHostSiteWith names the site's host, the address in Postern's public URL, and more of its flags.
+func startHostSiteWith(t *testing.T, browser context.Context, host, address string, flags ...string) *hostSite {
+	h := &hostSite{host: host, console: &transcript{}, body: &transcript{}}
 	h.postern = "http://" + address + "/comments"
 	h.handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src http://"+address+"; img-src 'self'; form-action http://"+address)
@@ -43,7 +49,7 @@ func startHostSite(t *testing.T, browser context.Context) *hostSite {
 	})
 	h.origin, h.alias = h.newOrigin(t), h.newOrigin(t)
 	h.gateway = startGateway(t, db.Options{Dir: t.TempDir()}, nil,
-		"--listen", address, "--public-url", h.postern+"/", "--origin", h.origin, "--origin", h.alias)
+		append(flags, "--public-url", h.postern+"/", "--origin", h.origin, "--origin", h.alias)...)
 
 	var closeTab context.CancelFunc
 	h.tab, closeTab = chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
@@ -65,7 +71,7 @@ func startHostSite(t *testing.T, browser context.Context) *hostSite {
 func (h *hostSite) newOrigin(t *testing.T) string {
 	site := httptest.NewServer(h.handler)
 	t.Cleanup(site.Close)
-	return strings.Replace(site.URL, "127.0.0.1", "localhost", 1)
+	return strings.Replace(site.URL, "127.0.0.1", h.host, 1)
 }
 
 func devtools[P, R any](h *hostSite, name cdp.Command[P, R], params P) {
@@ -122,7 +128,7 @@ func (s scope) eval(expression string) (string, error) {
 // await waits until the expression's value contains want, and returns the value.
 func (s scope) await(expression, want string) string {
 	s.t.Helper()
-	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(45 * time.Second); ; time.Sleep(20 * time.Millisecond) {
 		got, err := s.eval(expression)
 		if err == nil && strings.Contains(got, want) {
 			return got

@@ -88,7 +88,7 @@ func embedPosting(t *testing.T, h *hostSite) {
 	frame.submit("the third post")
 	frame.await(`document.querySelectorAll(".receipt").length`, "3")
 	frame.submit("the fourth post")
-	frame.reads("Try again in 60 min.")
+	frame.reads("from your network in the last hour: 3. That is the limit, and other people may share your network. Try again in 60 min.")
 	frame.await(`$("#text").value`, "the fourth post")
 
 	h.cli("queue", "approve", pending[0].ID)
