@@ -113,7 +113,7 @@ func proofTypingMeanwhile(_ *testing.T, p *proxiedSite) {
 	frame.reads(saysWorking)
 	frame.write("typed meanwhile")
 	release()
-	frame.await(`$(".receipt").innerText`, "as it was sent")
+	frame.await(`$(".receipt[role=alert]").innerText`, "as it was sent")
 	frame.await(`$(":focus").value`, "typed meanwhile")
 	p.run(chromedp.Reload())
 	frame.await(`$("#text").value + $(".receipt h2").innerText`, "typed meanwhileYour comment is awaiting")

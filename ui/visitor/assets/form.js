@@ -103,14 +103,17 @@ function improve(form) {
     const address = new URL(result.response.url);
     address.search = challenge?.dataset.receiptQuery ?? address.search;
     receipts[address.href] = Date.now();
-    show(result.receipt);
-    if (text.value !== sent) return save();
+    if (text.value !== sent) {
+      result.receipt.role = "alert"; // read out, as the focus stays with the writer
+      show(result.receipt);
+      return save();
+    }
     text.value = text.defaultValue = "";
     replyTo();
     count();
     save();
     if (challenge) location.replace(address);
-    else result.receipt.focus();
+    else show(result.receipt).focus();
   }
 
   form.addEventListener("submit", (event) => {
