@@ -19,7 +19,7 @@ var (
 	errMalformedForm = web.Refuse(http.StatusBadRequest, "malformed", "The form has a broken percent escape; write % as %25.")
 	errOrigin        = web.Refuse(http.StatusForbidden, "origin_not_allowed", "This site may not post here. Its owner can list it with --origin.")
 
-	errUnproven = web.Refuse(http.StatusTooManyRequests, "proof_required",
+	errUnproven = web.Refuse(http.StatusTooManyRequests, moderation.ProofRequired,
 		"This site asks for a proof of work just now. Solve the ALTCHA challenge, and send the post again with the Base64 of {challenge, solution} in the field altcha.")
 	errBadProof = web.Refuse(http.StatusTooManyRequests, errUnproven.Code,
 		"The proof of work is wrong, used, out of date, or from another address or site. Solve this ALTCHA challenge, and send the post again with the Base64 of {challenge, solution} in the field altcha.")

@@ -17,6 +17,7 @@ type fading struct {
 var (
 	withdrawals = fading{"withdrawals fade", 24 * time.Hour}
 	proofs      = fading{"proofs fade", time.Minute}
+	challenges  = fading{"challenges fade", 5 * time.Second}
 )
 
 // mostHalfLives keeps a count finite although a clock has been put back.
@@ -26,6 +27,9 @@ func (f fading) value(site string, now time.Time, totalOf func(counter) int) flo
 	left := float64(int64(totalOf(total(site, f.name))) - int64(db.At(now)))
 	return math.Exp2(min(left/float64(f.halfLife.Microseconds()), mostHalfLives))
 }
+
+// perSecond returns the steady rate that keeps a count at that value.
+func (f fading) perSecond(value float64) float64 { return value * math.Ln2 / f.halfLife.Seconds() }
 
 func (f fading) add(c *change, site string, n int) {
 	halfLives := math.Log2(f.value(site, c.now, c.total) + float64(n))

@@ -79,6 +79,24 @@ func TestAFloodsListHoldsNoEarlierProvenOrRegularsPost(t *testing.T) {
 	}, bounded)
 }
 
+func TestAFloodsPaceIsKnownWhileItLasts(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		for range 30 {
+			f.Wait(time.Second)
+			for range 200 {
+				f.CountRefusal("default", ProofRequired)
+				f.CountRefusal("default", "too_long")
+			}
+			f.OK(f.FlushRefusals(f.Ctx))
+		}
+		if pace := usage(f).PerSecond; pace < 180 || pace > 220 {
+			t.Errorf("%d a second", pace)
+		}
+		f.Wait(time.Minute)
+		Equal(t, "a minute later", usage(f).PerSecond, 0)
+	})
+}
+
 func TestABacklogIsNotTakenForTheRestOfAFlood(t *testing.T) {
 	Each(t, func(t *testing.T, f *Fixture) {
 		for range 40 {

@@ -3,9 +3,10 @@ package moderation
 import (
 	"context"
 	"sync"
-
-	"postern/internal/db"
 )
+
+// ProofRequired is the code of the refusal by which a flood's pace is measured.
+const ProofRequired = "proof_required"
 
 // refusals are counted in memory, so that turning a post away costs no database work.
 type refusals struct {
@@ -57,7 +58,14 @@ func (s *Store) FlushRefusals(ctx context.Context) error {
 	if len(taken) == 0 {
 		return nil
 	}
-	err := s.db.Write(ctx, func(tx *db.Tx) error { return taken.save(ctx, tx) })
+	err := s.change(ctx, system(), func(c *change) error {
+		for key, n := range taken {
+			if c.counts[key] += n; key.name == countRefusal+ProofRequired {
+				challenges.add(c, key.site, n)
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		for key, n := range taken {
 			s.refusals.add(key, n)

@@ -31,6 +31,7 @@ type Usage struct {
 	Withdrawn int // places of the posts that were withdrawn unreviewed, halved for each day since
 	Proofs    int // places of the posts that came with a proof of work, halved for each minute since
 	Proven    int // posts in the main queue that came with a proof, or from a regular
+	PerSecond int // posts that were asked for a proof, in the last seconds
 
 	floodBegan, floodEnded Mark // the latest
 }
@@ -57,6 +58,7 @@ func (s *Store) usageOf(site string, now time.Time, totalOf func(counter) int) U
 	u.Waiting = u.Pending() + totalOf(total(site, totalPadding))
 	u.Withdrawn = int(math.Round(withdrawals.value(site, now, totalOf)))
 	u.Proofs = int(math.Round(proofs.value(site, now, totalOf)))
+	u.PerSecond = int(challenges.perSecond(challenges.value(site, now, totalOf)))
 	u.Proven = totalOf(total(site, totalProven))
 	u.floodBegan, u.floodEnded = Mark(totalOf(total(site, totalFloodBegan))), Mark(totalOf(total(site, totalFloodEnded)))
 	return u

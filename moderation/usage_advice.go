@@ -9,8 +9,16 @@ type NearBound struct {
 	Taken, Bound int
 	Then         string // what happens at the bound
 	Fix          string
-	Refuses      bool // posts, from everyone
-	Place        Place
+	Refuses      bool  // posts, from everyone
+	Place        Place // of what is trimmed at the bound
+}
+
+// State is "near" or "reached".
+func (b NearBound) State() string {
+	if b.Taken < b.Bound {
+		return "near"
+	}
+	return "reached"
 }
 
 // NearBounds words those that are near, for the console and the command line.

@@ -199,14 +199,11 @@ func (in *installation) checkQueue(ctx context.Context, report checkup) error {
 			report.ok("site %s has room; pending: %d", u.Site, u.Pending()+u.Blocked)
 		}
 		for _, b := range near {
-			tell, state := report.note, "nearly full"
+			tell := report.note
 			if b.Refuses {
 				tell = report.finding
 			}
-			if b.Taken >= b.Bound {
-				state = "full"
-			}
-			tell(fmt.Sprintf("site %s is %s: %d of %d %s are taken, and at the bound %s", u.Site, state, b.Taken, b.Bound, b.What, b.Then), b.Fix)
+			tell(fmt.Sprintf("a bound of site %s is %s: %d of %d %s are taken, and at the bound %s", u.Site, b.State(), b.Taken, b.Bound, b.What, b.Then), b.Fix)
 		}
 	}
 	return nil

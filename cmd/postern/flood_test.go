@@ -7,11 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
+
 	"postern/internal/account"
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
 	"postern/internal/testkit"
 	"postern/moderation"
+	"postern/moderation/moderationtest"
 )
 
 func TestOneDecisionClearsAFloodAndNoHonestPost(t *testing.T) {
@@ -66,6 +69,25 @@ func TestOneDecisionClearsAFloodAndNoHonestPost(t *testing.T) {
 		}
 		wantReply(t, g.post(stranger(), fields{"page": "/p", "text": "With no script"}), http.StatusAccepted)
 	})
+}
+
+func TestClearingAFloodInABrowserTakesItsNoticeAway(t *testing.T) {
+	t.Parallel()
+	g := startGateway(t, dbtest.SQLite(t), nil, "--challenge-above", "60")
+	f := &moderationtest.Fixture{Store: g.store, T: t}
+	f.PostAll(moderationtest.Prose(moderationtest.Seeded(), 60))
+	f.Post("A newcomer", func(p *moderationtest.Post) { p.Proven = true })
+	tab := openConsoleTab(t, 1280, 800)
+	g.signIn(account.Moderator).open(tab.ctx, "/")
+	tab.do(chromedp.Click("#flood-default a.unproven"))
+	tab.shows(".chip", "unproven")
+	tab.ready()
+	tab.do(chromedp.Click("#everything input"), chromedp.Click(`#selection [value="rejected"]`))
+	tab.notified("Rejected 60 posts")
+	tab.until(`document.querySelector("#bounds:empty")`)
+	g.wantTally(moderation.Tally{Ordinary: 1, Rejected: 60})
+	tab.burst("u")
+	tab.shows("#bounds", "A flood is on")
 }
 
 func TestAListRefusesAFloodFilterThatItCannotRead(t *testing.T) {

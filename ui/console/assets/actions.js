@@ -80,6 +80,7 @@ export function decide(form, button) {
     }
     if (!own) tickAll(false);
     report(page, early);
+    if (!own || own.dataset.group) copy(page, "#bounds"); // its height may change, which one post is not worth
     for (const section of sections) extend(page, section);
     if (!current()) moveTo(one(CARD));
     if (one("#arrivals:not([hidden])")) showArrivals();
@@ -97,7 +98,7 @@ export function undo(clicked) {
     const page = await load(form.action, shown ?? new FormData(form, button));
     const was = current()?.id;
     report(page, early);
-    copy(page, "#queue");
+    copy(page, "#bounds", "#queue");
     const { post, group } = one("#notices [data-post]")?.dataset ?? {};
     moveTo(one(`#s-${post}`) ?? one(`.post[data-group="${group}"]`) ?? one(`#${was}`) ?? one(CARD));
     showDrafts();

@@ -23,11 +23,11 @@ var (
 		moderation.Unproven: "unproven",
 	}
 	ruleLabels = map[string]string{
-		"rate_limited":       "Too many posts",
-		"proof_required":     "Asked for a proof",
-		"too_large":          "Body too large",
-		"origin_not_allowed": "Unlisted origin",
-		"paused":             "Intake paused",
+		"rate_limited":           "Too many posts",
+		moderation.ProofRequired: "Asked for a proof",
+		"too_large":              "Body too large",
+		"origin_not_allowed":     "Unlisted origin",
+		"paused":                 "Intake paused",
 	}
 )
 
