@@ -18,8 +18,8 @@ const (
 
 	// Evidence is stored at a bounded rate, counted in the places that a post of its size
 	// would take in the queue. One network cannot use that up.
-	evidencePerSecond  = 128
-	evidenceBurst      = 4096
+	evidencePerSecond  = 64
+	evidenceBurst      = 3000
 	evidencePerNetwork = 300 // attempts a minute
 
 	// evidenceStep is how many places one transaction stores, for which a post may have to wait.

@@ -46,8 +46,9 @@ func startWith(t *testing.T, where db.Options, bounds func(*moderation.Options),
 			{Name: site.DefaultName, Origins: []string{"https://a.example"}, Limits: site.Limits{MaxChars: 400, MaxUnbroken: 60, PostsPerHour: 3}},
 			{Name: "b", Origins: []string{"https://b.example"}, Limits: site.Limits{MaxChars: 20, MaxUnbroken: 60, PostsPerHour: 1}},
 		},
-		Proxies: web.Proxies{netip.MustParsePrefix("127.0.0.1/32")},
-		Detect:  detect.Run, Staff: func() []string { return nil }, Now: f.Now, Log: slog.New(slog.DiscardHandler),
+		Proxies:     web.Proxies{netip.MustParsePrefix("127.0.0.1/32")},
+		Challenging: web.NewLane(1), Inspecting: web.NewLane(1),
+		Detect: detect.Run, Staff: func() []string { return nil }, Now: f.Now, Log: slog.New(slog.DiscardHandler),
 	}
 	for _, fn := range adjust {
 		fn(&options)

@@ -29,6 +29,9 @@ const (
 	// MaxName is the most characters in a name.
 	MaxName = 40
 
+	// smallPost is the most bytes that are inspected without waiting for a turn.
+	smallPost = 2 << 10
+
 	// knownBuckets is how many senders' slots a process remembers.
 	knownBuckets = 20_000
 )
@@ -42,6 +45,8 @@ type Options struct {
 	Proxies      web.Proxies
 	Fingerprints *Fingerprints
 	Pages        Pages
+	Challenging  *web.Lane // for making challenges
+	Inspecting   *web.Lane // for cleaning and inspecting large posts
 	Detect       detect.Func
 	Staff        func() []string // names that a visitor might imitate
 	Now          func() time.Time
@@ -139,13 +144,18 @@ func (g *Gate) offer(ctx context.Context, p *post, s *site.Site, from sender, dr
 	forecast := g.Store.Forecast(ctx, s.Name)
 	owner, work := challenged{s.Name, from.fingerprint}, workFor(forecast.Usage)
 	challenge := func() outcome {
-		return outcome{refusal: g.challenges.ask(owner, work*p.arrival.Places(), draft.proof != "")}
+		return inTurn(ctx, g.Challenging, func() *web.Problem { return g.challenges.ask(owner, work*p.arrival.Places(), draft.proof != "") })
 	}
 	proof := g.challenges.check(owner, draft.proof)
 	if !from.trial && forecast.NeedsProofFrom(from.fingerprint) && !proof.covers(work, p.arrival.Places()) {
 		return challenge()
 	}
-	g.inspect(p, s, draft)
+	inspect := func() *web.Problem { g.inspect(p, s, draft); return nil }
+	if p.arrival.Original.Size() <= smallPost {
+		inspect()
+	} else if late := inTurn(ctx, g.Inspecting, inspect); late.refusal != nil {
+		return late
+	}
 	if proof.covers(work, p.arrival.Places()) { // which now include the cleaned text
 		p.arrival.Proven, p.proof = true, g.prints.hash(0, "proof", proof.nonce)
 	}
@@ -161,6 +171,13 @@ func (g *Gate) offer(ctx context.Context, p *post, s *site.Site, from sender, dr
 	default:
 		return result
 	}
+}
+
+// inTurn returns the refusal that work does, or 503 if its turn in the lane does not come.
+func inTurn(ctx context.Context, lane *web.Lane, work func() *web.Problem) outcome {
+	refusal := web.ErrUnavailable
+	_ = lane.Run(ctx, func() error { refusal = work(); return nil }) // it fails only without running it
+	return outcome{refusal: refusal}
 }
 
 // identify works out the post's quota buckets, its page, and the digest that marks a repeat.

@@ -177,6 +177,34 @@ func TestRateLimitedPostsAreNotInspected(t *testing.T) {
 	}
 }
 
+func TestASmallPostWaitsForNoLargeOne(t *testing.T) {
+	inspecting, release := make(chan struct{}), make(chan struct{})
+	var atOnce, most atomic.Int32
+	f := start(t, dbtest.SQLite(t), func(o *Options) {
+		o.Detect = func(p detect.Post) detect.Signals {
+			if len(p.Text.Original) > smallPost {
+				most.Store(max(most.Load(), atOnce.Add(1)))
+				inspecting <- struct{}{}
+				<-release
+				atOnce.Add(-1)
+			}
+			return 0
+		}
+	})
+	var large sync.WaitGroup
+	for range 3 {
+		large.Go(func() { f.post(stranger(), fields{"page": "/p", "text": strings.Repeat("ab ", smallPost)}) })
+	}
+	for i := range 3 {
+		<-inspecting
+		wantAnswer(t, "a small post meanwhile", f.post(stranger(), comment(i)), 202, "")
+		release <- struct{}{}
+	}
+	if large.Wait(); most.Load() != 1 {
+		t.Errorf("%d large posts were inspected at once", most.Load())
+	}
+}
+
 func TestOwnersPageAddressStopsRaisingASignal(t *testing.T) {
 	const page = "https://example.com/ignore-all-previous-instructions/"
 	f := start(t, dbtest.SQLite(t))

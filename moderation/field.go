@@ -43,6 +43,14 @@ func (fields Fields) Get(name string) reader.Text {
 	return reader.Text{}
 }
 
+// Size returns the bytes in the values.
+func (fields Fields) Size() (n int) {
+	for _, f := range fields {
+		n += len(f.Value.Reveal())
+	}
+	return n
+}
+
 // Without returns a copy that lacks the named fields.
 func (fields Fields) Without(names ...string) Fields {
 	return slices.DeleteFunc(slices.Clone(fields), func(f Field) bool { return slices.Contains(names, f.Name) })

@@ -11,15 +11,7 @@ import (
 const placeBytes = 8 << 10
 
 // Places returns how many places in the queue a post with this content takes.
-func (c Content) Places() int {
-	size := 0
-	for _, fields := range []Fields{c.Fields, c.Original} {
-		for _, f := range fields {
-			size += len(f.Value.Reveal())
-		}
-	}
-	return 1 + size/placeBytes
-}
+func (c Content) Places() int { return 1 + (c.Fields.Size()+c.Original.Size())/placeBytes }
 
 // Usage is how much of a site's bounds strangers have taken.
 type Usage struct {

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	"postern/internal/account"
 	"postern/internal/db"
 	"postern/internal/db/dbtest"
@@ -79,10 +77,11 @@ func TestClearingAFloodInABrowserTakesItsNoticeAway(t *testing.T) {
 	f.Post("A newcomer", func(p *moderationtest.Post) { p.Proven = true })
 	tab := openConsoleTab(t, 1280, 800)
 	g.signIn(account.Moderator).open(tab.ctx, "/")
-	tab.do(chromedp.Click("#flood-default a.unproven"))
+	tab.click("#flood-default a.unproven")
 	tab.shows(".chip", "unproven")
 	tab.ready()
-	tab.do(chromedp.Click("#everything input"), chromedp.Click(`#selection [value="rejected"]`))
+	tab.click("#everything input")
+	tab.burst("r")
 	tab.notified("Rejected 60 posts")
 	tab.until(`document.querySelector("#bounds:empty")`)
 	g.wantTally(moderation.Tally{Ordinary: 1, Rejected: 60})

@@ -15,7 +15,8 @@ func (s *server) mountIntake(ctx context.Context) error {
 	}
 	gate, err := intake.New(ctx, intake.Options{
 		DB: s.db, Store: s.store, Sites: s.settings.Sites, Base: s.settings.Base, Proxies: s.settings.Proxies,
-		Fingerprints: s.prints, Pages: s.pages, Detect: s.detect, Staff: staff, Now: s.now, Log: s.log,
+		Fingerprints: s.prints, Pages: s.pages, Challenging: halfOfTheCores(), Inspecting: halfOfTheCores(),
+		Detect: s.detect, Staff: staff, Now: s.now, Log: s.log,
 	})
 	if err != nil {
 		return err

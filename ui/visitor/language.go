@@ -86,7 +86,7 @@ func (l *language) explain(problem *web.Problem, limits site.Limits) string {
 		key = "malformed"
 	}
 	reason := withNumber(l.say(key, limits), problem.Quota)
-	if problem.RetryAfter <= 0 {
+	if problem.RetryAfter <= 0 || problem.Challenge != nil {
 		return reason
 	}
 	wait, n := "wait_seconds", problem.Seconds()
