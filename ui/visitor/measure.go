@@ -43,7 +43,7 @@ func (p *Pages) measure(c *fiber.Ctx) error {
 	if len(text) > limits.MaxBytes {
 		return fiber.ErrRequestEntityTooLarge
 	}
-	if err := p.spend(c, p.guards.measures, measureCost(len(c.BodyRaw()))); err != nil {
+	if err := p.spend(c, p.guards.measures, measureCost(len(text))); err != nil {
 		return err
 	}
 	return p.Computing.Run(c.UserContext(), func() error {
