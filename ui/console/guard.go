@@ -122,6 +122,9 @@ func (con *Console) guard(route Route) fiber.Handler {
 		if err := con.identify(c); err != nil {
 			return err
 		}
+		if UserOf(c).ID == "" && web.FormTooWide(c) {
+			c.Request().ResetBody() // a moderator's selection still leads to the sign-in
+		}
 		switch admitted := route.Access.admits(UserOf(c)); {
 		case admitted && !changes:
 			return route.Handle(c)

@@ -20,9 +20,6 @@ import (
 const (
 	heldAction = "held"  // the field that holds its console path
 	heldPrefix = "held." // before the name of each of its fields
-
-	// maxHeldFields is far beyond any page's form. A stranger can send one too, and each field is rendered.
-	maxHeldFields = 1000
 )
 
 // The pages that carry a held form along. A section serves them.
@@ -52,9 +49,6 @@ type heldField struct {
 // It reports false unless its route has a DraftButton, and something was typed into it.
 func (con *Console) heldIn(c *fiber.Ctx) (heldForm, bool) {
 	args := c.Request().PostArgs()
-	if args.Len() > maxHeldFields {
-		return heldForm{}, false
-	}
 	form, prefix := heldForm{Action: Location(c)}, ""
 	if args.Has(heldAction) {
 		form.Action, prefix = ReturnPath(string(args.Peek(heldAction))), heldPrefix

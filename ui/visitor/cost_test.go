@@ -143,3 +143,12 @@ func TestUncachedReadsTakeTurnsAndCachedOnesDoNot(t *testing.T) {
 		})
 	})
 }
+
+func TestEndlessFieldsAreRefusedUnparsed(t *testing.T) {
+	r := newRig(t, oneComment)
+	padding := strings.Repeat("&a", web.MaxFields-1)
+	r.get("/thread?page=/a"+padding).shows(t, 200)
+	r.get("/thread?page=/a&a"+padding).shows(t, 400)
+	r.request(http.MethodPost, "/measure", "text=a"+padding).shows(t, 200)
+	r.request(http.MethodPost, "/measure", "text=a&a"+padding).shows(t, 413)
+}

@@ -5,6 +5,7 @@ import (
 
 	"postern/intake"
 	"postern/internal/reader"
+	"postern/internal/web"
 	"postern/moderation"
 	"postern/sanitize"
 )
@@ -34,6 +35,9 @@ func (p *Pages) replyForm(c *fiber.Ctx, v view, address reader.Text, id moderati
 // measure answers POST /measure, for the form's counter. It keeps nothing, runs
 // no detector, and tells only what posting the text would tell.
 func (p *Pages) measure(c *fiber.Ctx) error {
+	if web.FormTooWide(c) {
+		return fiber.ErrRequestEntityTooLarge
+	}
 	fields := c.Request().PostArgs()
 	s, ok := p.Sites.Lookup(string(fields.Peek("site")))
 	if !ok {
