@@ -36,3 +36,13 @@ func TestLaneServesACrowdInTurnAndRefusesWhoWaitsTooLong(t *testing.T) {
 		}
 	})
 }
+
+func TestALaneThatHangsIsAnOutageAndNoRateLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lane, succeed := NewLane(1), func() error { return nil }
+		_ = lane.Run(t.Context(), succeed)
+		if err := lane.Run(t.Context(), func() error { return lane.Run(t.Context(), succeed) }); !errors.Is(err, ErrUnavailable) {
+			t.Errorf("got %v", err)
+		}
+	})
+}

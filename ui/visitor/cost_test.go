@@ -135,7 +135,7 @@ func TestUncachedReadsTakeTurnsAndCachedOnesDoNot(t *testing.T) {
 		_ = r.pages.Reading.Run(t.Context(), func() error {
 			r.get("/thread?page=/cached").shows(t, 200)
 			for kind, read := range uncachedReads(r) {
-				if got := read("203.0.113.1").status; got != http.StatusTooManyRequests {
+				if got := read("203.0.113.1").status; got != http.StatusServiceUnavailable {
 					t.Errorf("%s did not wait for its turn: %d", kind, got)
 				}
 			}
