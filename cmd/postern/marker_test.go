@@ -79,7 +79,7 @@ func (j *journey) command(args ...string) {
 func (j *journey) plant(text string) moderation.Submission {
 	j.t.Helper()
 	r := j.post(marker+", "+stranger(), fields{
-		"text": text + " https://" + marker + ".example/ " + inTags(marker), "name": marker, "lang": marker, "homepage": marker, marker: marker,
+		"text": text + " https://" + marker + ".example/ " + inTags(marker), "name": marker, "lang": marker, "homepage": marker, "altcha": marker, marker: marker,
 		"page": "https://" + marker + ".example/" + marker + "?id=" + marker + "#" + marker,
 	}, append(markedHeaders(), "Host", marker+".example")...)
 	j.output["the answers to posts"] += whole(r)
