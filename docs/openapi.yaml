@@ -74,6 +74,8 @@ paths:
                   code: { type: string, enum: [empty, too_long, unbroken_string, invalid_encoding] }
         "404": { $ref: "#/components/responses/Refusal" }
         "413": { $ref: "#/components/responses/Refusal" }
+        "429": { $ref: "#/components/responses/Later" }
+        "503": { $ref: "#/components/responses/Later" }
   /thread:
     get:
       summary: A page's approved comments and the form
@@ -93,6 +95,7 @@ paths:
         "304": { $ref: "#/components/responses/Unchanged" }
         "400": { $ref: "#/components/responses/Refusal" }
         "404": { $ref: "#/components/responses/Refusal" }
+        "429": { $ref: "#/components/responses/Later" }
         "503": { $ref: "#/components/responses/Later" }
   /counts:
     get:
@@ -113,6 +116,8 @@ paths:
                   counts: { type: array, items: { type: integer } }
         "400": { $ref: "#/components/responses/Refusal" }
         "404": { $ref: "#/components/responses/Refusal" }
+        "429": { $ref: "#/components/responses/Later" }
+        "503": { $ref: "#/components/responses/Later" }
   /receipt/{token}:
     get:
       summary: The status of a post
@@ -121,6 +126,8 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Status" }
         "404": { $ref: "#/components/responses/Refusal" }
+        "429": { $ref: "#/components/responses/Later" }
+        "503": { $ref: "#/components/responses/Later" }
   /receipt/{token}/withdraw:
     post:
       summary: Withdraw a post, which refunds no slot
@@ -129,6 +136,8 @@ paths:
         "200": { $ref: "#/components/responses/Status" }
         "303": { $ref: "#/components/responses/ToReceipt" }
         "404": { $ref: "#/components/responses/Refusal" }
+        "429": { $ref: "#/components/responses/Later" }
+        "503": { $ref: "#/components/responses/Later" }
   /:
     get: { summary: The start page, responses: { "200": { $ref: "#/components/responses/Page" } } }
   /embed.js:

@@ -85,6 +85,9 @@ func (f *form) readJSON(body []byte) error {
 }
 
 func (f *form) readURLEncoded(body []byte) error {
+	if web.TooManyFields(body) {
+		return errManyFields
+	}
 	// A semicolon is ordinary text in a form, but net/url refuses it.
 	values, err := url.ParseQuery(strings.ReplaceAll(string(body), ";", "%3B"))
 	if err != nil {
@@ -97,7 +100,7 @@ func (f *form) readURLEncoded(body []byte) error {
 func (f *form) readMultipart(body []byte, boundary string) error {
 	values := url.Values{}
 	parts := multipart.NewReader(bytes.NewReader(body), boundary)
-	for {
+	for range web.MaxFields + 1 {
 		part, err := parts.NextRawPart()
 		if errors.Is(err, io.EOF) && len(values) > 0 {
 			f.fill(values)
@@ -115,6 +118,7 @@ func (f *form) readMultipart(body []byte, boundary string) error {
 		}
 		values.Add(part.FormName(), string(value))
 	}
+	return errManyFields
 }
 
 func (f *form) fill(v url.Values) {

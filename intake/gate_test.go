@@ -86,6 +86,8 @@ func TestBadPostsGetClearRefusalsAndHarmNoOther(t *testing.T) {
 		{json, `{"page":"/p","text":["Hi"]}`, "", "", 400, "malformed"},
 		{multipartB, formPart(`name="text"`, "cut off"), "", "", 400, "malformed"},
 		{multipartB, formPart(`name="text"; filename="a.txt"`, "Hi") + "--b--\r\n", "", "", 415, "files_not_accepted"},
+		{urlEncoded, text("Hi") + strings.Repeat("&a=", 20_000), "", "", 400, "malformed"},
+		{multipartB, formPart(`name="page"`, "/p") + strings.Repeat(formPart(`name="text"`, "Hi"), 200) + "--b--\r\n", "", "", 400, "malformed"},
 		{"text/plain", "Hi", "", "", 415, "unsupported_media_type"},
 	}
 	each(t, func(t *testing.T, f *fixture) {

@@ -17,6 +17,7 @@ var (
 	errFile          = web.Refuse(http.StatusUnsupportedMediaType, "files_not_accepted", "A post cannot carry a file.")
 	errMalformedJSON = web.Refuse(http.StatusBadRequest, "malformed", "The body must be one JSON object whose fields are strings.")
 	errMalformedForm = web.Refuse(http.StatusBadRequest, "malformed", "The form has a broken percent escape; write % as %25.")
+	errManyFields    = web.Refuse(http.StatusBadRequest, "malformed", "The form has over "+strconv.Itoa(web.MaxFields)+" fields; write an & inside a value as %26.")
 	errOrigin        = web.Refuse(http.StatusForbidden, "origin_not_allowed", "This site may not post here. Its owner can list it with --origin.")
 
 	errUnproven = web.Refuse(http.StatusTooManyRequests, moderation.ProofRequired,

@@ -24,7 +24,7 @@ func loadOpenAPI(t *testing.T) *openapi3.T {
 
 func TestOpenAPIListsEveryPublicRoute(t *testing.T) {
 	doc, g := loadOpenAPI(t), startGateway(t, dbtest.SQLite(t), nil)
-	pageAssets := []string{"/thread.js", "/thread.css", "/start.css", "/look.css"}
+	pageAssets := []string{"/thread.js", "/proof.js", "/solver.js", "/thread.css", "/start.css", "/look.css"}
 	spell := strings.NewReplacer(":token", "{token}", "*", "{page}", "/sites/default", "")
 	for _, route := range g.app.GetRoutes(true) {
 		path := spell.Replace(route.Path)

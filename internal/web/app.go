@@ -60,7 +60,7 @@ func NewApp(base Base, log *slog.Logger, observe ...Observer) *fiber.App {
 		if encoding := c.Request().Header.ContentEncoding(); len(encoding) > 0 && !bytes.EqualFold(encoding, []byte("identity")) {
 			return errCompressed
 		}
-		if manyFields(c.Request().URI().QueryString()) {
+		if TooManyFields(c.Request().URI().QueryString()) {
 			return ErrMalformed
 		}
 		if len(prefix) > 1 {

@@ -122,7 +122,7 @@ func (con *Console) guard(route Route) fiber.Handler {
 		if err := con.identify(c); err != nil {
 			return err
 		}
-		if UserOf(c).ID == "" && web.FormTooWide(c) {
+		if UserOf(c).ID == "" && web.TooManyFields(c.BodyRaw()) {
 			c.Request().ResetBody() // a moderator's selection still leads to the sign-in
 		}
 		switch admitted := route.Access.admits(UserOf(c)); {

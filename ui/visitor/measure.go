@@ -35,7 +35,7 @@ func (p *Pages) replyForm(c *fiber.Ctx, v view, address reader.Text, id moderati
 // measure answers POST /measure, for the form's counter. It keeps nothing, runs
 // no detector, and tells only what posting the text would tell.
 func (p *Pages) measure(c *fiber.Ctx) error {
-	if web.FormTooWide(c) {
+	if web.TooManyFields(c.BodyRaw()) {
 		return fiber.ErrRequestEntityTooLarge
 	}
 	fields := c.Request().PostArgs()
