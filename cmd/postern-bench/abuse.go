@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+	"golang.org/x/sync/errgroup"
 )
 
 // A challenge from one round must still be good in the next. It expires, and is
@@ -19,9 +21,9 @@ const (
 
 // measureAbuse reports what each kind of abuse costs honest visitors and the machine.
 func (b *bench) measureAbuse(ctx context.Context) error {
-	printHead(fmt.Sprintf("%d honest posts during %s of each abuse (target: p99 under 50 ms)", b.Honest, b.AbuseFor),
+	printHead(fmt.Sprintf("%d honest posts, each to the end of its receipt page, during %s of each abuse (target: p99 under 50 ms)", b.Honest, b.AbuseFor),
 		"Store", "Requests a second", "Answers", "Honest posts accepted", "With a proof", "p50, ms", "p99, ms",
-		"Peak MiB", "Growth in the first half, MB", "In the second", "Threads still cached")
+		"Peak MiB", "Growth in the first half, MB", "In the second", "Threads still cached", "An uncached thread: p99, ms")
 	for _, a := range abuses {
 		if !slices.Contains(b.Abuses, a.name) {
 			continue
@@ -41,31 +43,34 @@ func (b *bench) measureOneAbuse(ctx context.Context, t *target, a abuse) error {
 	}
 	t.awaitIdle(ctx)
 	run := abuseRun{honest: honestVisitors{bench: b, server: t}, answers: newAnswers()}
+	if a.readsThreads {
+		run.readers = &honestReaders{bench: b, server: t, answers: newAnswers()}
+	}
 	if err := run.rounds(ctx, b.abuseLoad(t, a, run.answers)); err != nil {
 		return err
 	}
 	if run.answers.count(a.reaches) == 0 {
 		return fmt.Errorf("the load never got %s, but %s", a.reaches, run.answers)
 	}
-	peak, cached := t.pid.mebibytes("VmHWM"), ""
-	if a.evicts {
+	peak, cached, uncached := t.pid.mebibytes("VmHWM"), "", ""
+	if a.readsThreads {
 		n, err := b.stillCached(ctx, t)
 		if err != nil {
 			return err
 		}
-		cached = fmt.Sprintf("%d of %d", n, len(realThreads))
+		cached, uncached = fmt.Sprintf("%d of %d", n, len(realThreads)), run.readers.p99()
 	}
 	honest := result{latencies: run.honest.times}
-	fmt.Printf("| %s | %s | %.0f | %s | %d | %d | %.1f | %.1f | %s | %.1f | %.1f | %s |\n", a.title, t.name,
+	fmt.Printf("| %s | %s | %.0f | %s | %d | %d | %.1f | %.1f | %s | %.1f | %.1f | %s | %s |\n", a.title, t.name,
 		float64(run.requests)/run.elapsed.Seconds(), run.answers, len(honest.latencies), run.honest.proven,
-		milliseconds(honest.percentile(50)), milliseconds(honest.percentile(99)), reading(peak), run.growth[0], run.growth[1], cached)
+		milliseconds(honest.percentile(50)), milliseconds(honest.percentile(99)), reading(peak), run.growth[0], run.growth[1], cached, uncached)
 	return nil
 }
 
 // abuseLoad sends an abuse at the full rate, and counts whatever it is answered.
 func (b *bench) abuseLoad(t *target, a abuse, got *answers) load {
 	return load{
-		address: t.address, connections: b.Connections, judge: got.add, followUp: a.followUp,
+		address: t.address, connections: cmp.Or(a.connections, b.Connections), judge: got.add, followUp: a.followUp,
 		request: func(r *fasthttp.Request, _ int) {
 			a.request(r)
 			r.Header.Set(fasthttp.HeaderXForwardedFor, a.from())
@@ -76,6 +81,7 @@ func (b *bench) abuseLoad(t *target, a abuse, got *answers) load {
 // abuseRun is one row's figures.
 type abuseRun struct {
 	honest   honestVisitors
+	readers  *honestReaders // or nil
 	answers  *answers
 	requests int
 	elapsed  time.Duration
@@ -112,7 +118,14 @@ func (r *abuseRun) rounds(ctx context.Context, abuse load) error {
 // round times honest requests under the load. It then solves the challenges that they got, for
 // the next round, while the load and its clock stand still, so that solving disturbs no figure.
 func (r *abuseRun) round(ctx context.Context, abuse load, period time.Duration) error {
-	sent, err := abuse.during(ctx, func() error { return r.honest.send(ctx, period) })
+	sent, err := abuse.during(ctx, func() error {
+		var visits errgroup.Group
+		visits.Go(func() error { return r.honest.send(ctx, period) })
+		if r.readers != nil {
+			visits.Go(func() error { return r.readers.read(ctx, period) })
+		}
+		return visits.Wait()
+	})
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/altcha-org/altcha-lib-go/v2"
 	"github.com/valyala/fasthttp"
+
+	"postern/internal/testkit/solver"
 )
 
 const (
@@ -67,24 +69,32 @@ func postForm(r *fasthttp.Request, uri, body string) {
 	r.SetBodyString(body)
 }
 
-func formPost(r *fasthttp.Request) {
-	postForm(r, "/submit", url.Values{"page": {abusedPage}, "name": {"visitor"}, "text": {uniqueComment()}}.Encode())
+// postAsBrowser sends a thread's form. The proof may be empty.
+func postAsBrowser(r *fasthttp.Request, page, text, proof string) {
+	fields := url.Values{"page": {page}, "name": {"visitor"}, "text": {text}}
+	if proof != "" {
+		fields.Set("altcha", proof)
+	}
+	postForm(r, "/submit", fields.Encode())
 	r.Header.Set(fasthttp.HeaderAccept, "text/html")
 }
+
+func formPost(r *fasthttp.Request) { postAsBrowser(r, abusedPage, uniqueComment(), "") }
 
 // guessProof answers a post's first challenge without the work. The challenge is genuine
 // and the sender's own, so the server has to check the solution itself.
 func guessProof(r *fasthttp.Request, answer *fasthttp.Response) bool {
-	if bytes.Contains(r.Body(), []byte(`"altcha":`)) {
+	if kindOf(answer) != proofRequired || bytes.Contains(r.Body(), []byte(`"altcha":`)) {
 		return false
 	}
-	challenge, err := challengeIn(answer)
+	challenge, err := solver.Challenge(string(answer.Body()))
 	if err != nil {
 		return false
 	}
 	prefix := challenge.Parameters.KeyPrefix
 	key := prefix + strings.Repeat("0", 2*challenge.Parameters.KeyLength-len(prefix))
-	addProof(r, altcha.Payload{Challenge: challenge, Solution: altcha.Solution{Counter: 1, DerivedKey: key}})
+	guess := solver.Encode(altcha.Payload{Challenge: challenge, Solution: altcha.Solution{Counter: 1, DerivedKey: key}})
+	r.SetBodyString(strings.TrimSuffix(string(r.Body()), "}") + `,"altcha":"` + guess + `"}`)
 	return true
 }
 

@@ -27,14 +27,19 @@ func readThread(r *fasthttp.Request, query string) {
 	r.Header.Set(fasthttp.HeaderAcceptEncoding, "gzip")
 }
 
+func someRealThread() string { return realThreads[mathrand.IntN(len(realThreads))] }
+
+func recolouredThread(r *fasthttp.Request) {
+	readThread(r, fmt.Sprintf("%s&accent=%06x", someRealThread(), mathrand.IntN(1<<24)))
+}
+
 // madeUpThread asks for a real thread from a random comment or in a random colour, or for a random page.
 func madeUpThread(r *fasthttp.Request) {
-	page := realThreads[mathrand.IntN(len(realThreads))]
 	switch mathrand.IntN(3) {
 	case 0:
-		readThread(r, page+"&from="+madeUpID())
+		readThread(r, someRealThread()+"&from="+madeUpID())
 	case 1:
-		readThread(r, fmt.Sprintf("%s&accent=%06x", page, mathrand.IntN(1<<24)))
+		recolouredThread(r)
 	default:
 		readThread(r, "/"+madeUpID())
 	}

@@ -15,9 +15,11 @@ type abuse struct {
 	// reaches is a kind of answer that must occur, or else the load is not what its title says.
 	reaches string
 
-	prepare  func(*bench, context.Context, *target) error
-	followUp func(*fasthttp.Request, *fasthttp.Response) bool // as in load
-	evicts   bool                                             // it may push realThreads out of the cache
+	prepare     func(*bench, context.Context, *target) error
+	followUp    func(*fasthttp.Request, *fasthttp.Response) bool // as in load
+	connections int                                              // in place of --connections
+	// readsThreads marks a load that may push realThreads out of the cache, and hold up their readers.
+	readsThreads bool
 }
 
 var unprovenPosts = abuse{
@@ -38,7 +40,7 @@ var abuses = []abuse{
 	},
 	{
 		name: "wrong-proofs", title: "Wrong solutions to real challenges",
-		from: millionAddresses, request: ordinaryPost, followUp: guessProof, reaches: proofRequired,
+		from: millionAddresses, request: ordinaryPost, followUp: guessProof, reaches: wrongProof,
 	},
 	{
 		name: "long-home", title: "Over-long attempts, from 100 /64s of one /56",
@@ -62,7 +64,7 @@ var abuses = []abuse{
 	},
 	{
 		name: "withdrawn", title: "Padded posts, each withdrawn",
-		from: millionAddresses, request: paddedPost, followUp: withdraw, reaches: "200",
+		from: millionAddresses, request: paddedPost, followUp: withdraw, reaches: served,
 	},
 	{
 		name: "blocked", title: "Posts from 1,500 blocked senders",
@@ -70,19 +72,23 @@ var abuses = []abuse{
 	},
 	{
 		name: "thread-one", title: "`/thread` with made-up parameters, from one address",
-		from: oneAddress, request: madeUpThread, prepare: (*bench).cacheThreads, evicts: true, reaches: "200",
+		from: oneAddress, request: madeUpThread, prepare: (*bench).cacheThreads, readsThreads: true, reaches: served,
+	},
+	{
+		name: "thread-crowd", title: "`/thread` with made-up parameters, from one address on 1,000 connections", connections: 1000,
+		from: oneAddress, request: madeUpThread, prepare: (*bench).cacheThreads, readsThreads: true, reaches: served,
 	},
 	{
 		name: "thread", title: "`/thread` with made-up parameters, from a million addresses",
-		from: millionAddresses, request: madeUpThread, prepare: (*bench).cacheThreads, evicts: true, reaches: "200",
+		from: millionAddresses, request: madeUpThread, prepare: (*bench).cacheThreads, readsThreads: true, reaches: served,
 	},
 	{
 		name: "measure", title: "`/measure` of 16 KiB",
-		from: millionAddresses, request: dearestMeasure, reaches: "200",
+		from: millionAddresses, request: dearestMeasure, reaches: served,
 	},
 	{
 		name: "counts", title: "`/counts` of 100 pages",
-		from: millionAddresses, request: hundredCounts, prepare: (*bench).importThreads, reaches: "200",
+		from: millionAddresses, request: hundredCounts, prepare: (*bench).importThreads, reaches: served,
 	},
 	{
 		name: "receipts", title: "Made-up receipts",

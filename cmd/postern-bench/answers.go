@@ -12,12 +12,16 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"postern/internal/testkit/solver"
 )
 
 // Kinds of answer that the measures look for.
 const (
+	served        = "200"
 	postAccepted  = "202"
 	proofRequired = "429 proof_required"
+	wrongProof    = proofRequired + ", wrong proof"
 )
 
 // kindOf returns an answer's status, with the code of a refusal in JSON or on a page.
@@ -25,6 +29,12 @@ func kindOf(answer *fasthttp.Response) string {
 	status := strconv.Itoa(answer.StatusCode())
 	if answer.StatusCode() < fasthttp.StatusBadRequest {
 		return status
+	}
+	if bytes.Contains(answer.Body(), []byte(solver.PageMark)) {
+		return proofRequired
+	}
+	if bytes.Contains(answer.Body(), []byte(`"detail":"The proof of work is wrong`)) {
+		return wrongProof
 	}
 	for _, before := range []string{`"code":"`, `data-code="`} {
 		if _, rest, found := bytes.Cut(answer.Body(), []byte(before)); found {

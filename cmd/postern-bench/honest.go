@@ -1,9 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"math"
 	"runtime"
 	"slices"
 	"time"
@@ -11,18 +11,20 @@ import (
 	"github.com/altcha-org/altcha-lib-go/v2"
 	"github.com/valyala/fasthttp"
 	"golang.org/x/sync/errgroup"
+
+	"postern/internal/testkit/solver"
 )
 
-// honestPost is one visitor's post, from its first request until it is accepted.
+// honestPost is one visitor's post, from its first request to the end of its receipt page.
 type honestPost struct {
 	address, text string
-	challenge     *altcha.Challenge
-	proof         *altcha.Payload
+	challenge     altcha.Challenge
+	proof         string
 	took          time.Duration // by all its requests
 	accepted      bool
 }
 
-// honestVisitors post from fresh addresses, and prove their work when they are asked to.
+// honestVisitors send a browser's form from fresh addresses, and prove their work when they are asked to.
 type honestVisitors struct {
 	*bench
 	server  *target
@@ -61,34 +63,31 @@ func (h *honestVisitors) send(ctx context.Context, period time.Duration) error {
 }
 
 func (h *honestVisitors) requests(period time.Duration) load {
-	perSecond := float64(len(h.waiting)) / period.Seconds()
-	return load{
-		address: h.server.address, count: len(h.waiting), perSecond: perSecond,
-		connections: int(math.Ceil(perSecond)), // so that none is idle for long enough to be closed
-		request: func(r *fasthttp.Request, n int) {
-			p := h.waiting[n]
-			h.server.post(r, "/honest", p.text)
-			r.Header.Set(fasthttp.HeaderXForwardedFor, p.address)
-			if p.proof != nil {
-				addProof(r, *p.proof)
-			}
-		},
-		judge: func(n int, answer *fasthttp.Response, took time.Duration) error {
-			return h.waiting[n].note(answer, took)
-		},
+	posts := steadily(h.server.address, len(h.waiting), period)
+	posts.followsRedirect = true
+	posts.request = func(r *fasthttp.Request, n int) {
+		p := h.waiting[n]
+		postAsBrowser(r, "/honest", p.text, p.proof)
+		r.Header.Set(fasthttp.HeaderXForwardedFor, p.address)
 	}
+	posts.judge = func(n int, answer *fasthttp.Response, took time.Duration) error {
+		return h.waiting[n].note(answer, took)
+	}
+	return posts
 }
 
-// note fails on any answer but an acceptance, or the first call for a proof.
-func (p *honestPost) note(answer *fasthttp.Response, took time.Duration) error {
+// receiptMark is on a receipt's page.
+const receiptMark = `class="receipt`
+
+// note fails on any answer but a receipt's page, or the first call for a proof.
+func (p *honestPost) note(answer *fasthttp.Response, took time.Duration) (err error) {
 	p.took += took
 	switch kind := kindOf(answer); {
-	case kind == postAccepted:
+	case kind == served && bytes.Contains(answer.Body(), []byte(receiptMark)):
 		p.accepted = true
 		return nil
-	case kind == proofRequired && p.proof == nil:
-		challenge, err := challengeIn(answer)
-		p.challenge = &challenge
+	case kind == proofRequired && p.proof == "":
+		p.challenge, err = solver.Challenge(string(answer.Body()))
 		return err
 	default:
 		return fmt.Errorf("an honest post got %s: %.200q", kind, answer.Body())
@@ -100,9 +99,8 @@ func (h *honestVisitors) solve(ctx context.Context) error {
 	solvers, ctx := errgroup.WithContext(ctx)
 	solvers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, p := range h.waiting {
-		solvers.Go(func() error {
-			proof, err := solve(ctx, *p.challenge)
-			p.proof = &proof
+		solvers.Go(func() (err error) {
+			p.proof, err = solver.Solve(ctx, p.challenge)
 			return err
 		})
 	}

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"encoding/base64"
 	"encoding/json"
+	"fmt"
+	"html"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -10,18 +13,22 @@ import (
 	"github.com/altcha-org/altcha-lib-go/v2"
 )
 
-// challenger asks every post for a proof. It answers a right one with the status, and any other with a new challenge.
+// challenger asks every post for a proof. A right one leads to a receipt with the status, and any other to a new challenge.
 func challenger(t *testing.T, status int) *honestVisitors {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			w.WriteHeader(status)
+			_, _ = fmt.Fprint(w, receiptMark)
+			return
+		}
 		secret := r.Header.Get("X-Forwarded-For") // binds the proof to its sender
-		var post struct{ Altcha []byte }
 		var proof altcha.Payload
-		if json.NewDecoder(r.Body).Decode(&post) == nil && json.Unmarshal(post.Altcha, &proof) == nil {
+		if field, err := base64.StdEncoding.DecodeString(r.PostFormValue("altcha")); err == nil && json.Unmarshal(field, &proof) == nil {
 			checked, _ := altcha.VerifySolution(altcha.VerifySolutionOptions{
 				Challenge: proof.Challenge, Solution: proof.Solution, DeriveKey: altcha.DeriveKeyPBKDF2(), HMACSignatureSecret: secret,
 			})
 			if checked.Verified && status != http.StatusTooManyRequests {
-				w.WriteHeader(status)
+				http.Redirect(w, r, "/receipt/a", http.StatusSeeOther)
 				return
 			}
 		}
@@ -30,15 +37,16 @@ func challenger(t *testing.T, status int) *honestVisitors {
 			t.Error(err)
 		}
 		w.WriteHeader(http.StatusTooManyRequests)
-		_ = json.NewEncoder(w).Encode(map[string]any{"code": "proof_required", "challenge": challenge})
+		encoded, _ := json.Marshal(challenge)
+		_, _ = fmt.Fprintf(w, `<div id="challenge" hidden data-json="%s">`, html.EscapeString(string(encoded)))
 	}))
 	t.Cleanup(server.Close)
-	return &honestVisitors{bench: &bench{}, server: &target{protocol: &postern{}, address: server.Listener.Addr().String()}}
+	return &honestVisitors{bench: &bench{}, server: &target{address: server.Listener.Addr().String()}}
 }
 
-func TestHonestPostsCountOnlyOnceTheirProofIsAccepted(t *testing.T) {
+func TestHonestPostsCountOnlyOnceTheirReceiptIsShown(t *testing.T) {
 	const posts, period = 3, 100 * time.Millisecond
-	for status, want := range map[int]int{http.StatusAccepted: posts, http.StatusTooManyRequests: 0, http.StatusServiceUnavailable: 0} {
+	for status, want := range map[int]int{http.StatusOK: posts, http.StatusTooManyRequests: 0, http.StatusServiceUnavailable: 0} {
 		h := challenger(t, status)
 		h.arrive(posts)
 		if err := h.send(t.Context(), period); err != nil || len(h.times) > 0 {

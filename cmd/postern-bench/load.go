@@ -32,6 +32,17 @@ type load struct {
 	judge func(n int, answer *fasthttp.Response, took time.Duration) error
 	// followUp, if set, may turn a request that was answered into its connection's next, and then returns true.
 	followUp func(r *fasthttp.Request, answer *fasthttp.Response) bool
+	// followsRedirect makes the page that a 303 leads to the answer, and counts its time too.
+	followsRedirect bool
+}
+
+// steadily is a load of n requests, spread evenly over the period.
+func steadily(address string, n int, period time.Duration) load {
+	perSecond := float64(n) / period.Seconds()
+	return load{
+		address: address, count: n, perSecond: perSecond,
+		connections: int(math.Ceil(perSecond)), // so that none is idle for long enough to be closed
+	}
 }
 
 // result holds the time that each counted answer took, sorted.
@@ -88,6 +99,15 @@ func (l load) send(next func() (int, time.Time, bool)) ([]time.Duration, error) 
 		latencies []time.Duration
 		following bool
 	)
+	exchange := func() error {
+		if err := request.Write(out); err != nil {
+			return err
+		}
+		if err := out.Flush(); err != nil {
+			return err
+		}
+		return response.Read(in)
+	}
 	for n, due, more := next(); more; n, due, more = next() {
 		if !following {
 			request.Reset()
@@ -95,11 +115,10 @@ func (l load) send(next func() (int, time.Time, bool)) ([]time.Duration, error) 
 			l.request(&request, n)
 		}
 		_ = conn.SetDeadline(due.Add(time.Minute))
-		if err = request.Write(out); err == nil {
-			err = out.Flush()
-		}
-		if err == nil {
-			err = response.Read(in)
+		err := exchange()
+		if err == nil && l.followsRedirect && response.StatusCode() == fasthttp.StatusSeeOther {
+			redirect(&request, &response)
+			err = exchange()
 		}
 		if err != nil {
 			return nil, err
@@ -118,6 +137,15 @@ func (l load) send(next func() (int, time.Time, bool)) ([]time.Duration, error) 
 		following = l.followUp != nil && l.followUp(&request, &response)
 	}
 	return latencies, nil
+}
+
+// redirect turns a post into the request for the page that its answer names.
+func redirect(r *fasthttp.Request, answer *fasthttp.Response) {
+	r.ResetBody()
+	r.Header.SetMethod(fasthttp.MethodGet)
+	r.Header.Del(fasthttp.HeaderContentType)
+	r.Header.Del(fasthttp.HeaderContentLength)
+	r.SetRequestURIBytes(answer.Header.Peek(fasthttp.HeaderLocation))
 }
 
 // during sends the load for as long as the work takes.

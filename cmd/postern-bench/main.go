@@ -1,7 +1,7 @@
 // Postern-bench measures Postern, and peers that are already running, on the same
 // work. It starts its own Postern processes in a scratch folder, and fails if an
 // answer has the wrong status or a post was not stored. It imports nothing of
-// Postern, so that it can compare two versions.
+// the gateway, so that it can compare two versions.
 package main
 
 import (

@@ -1,36 +1,32 @@
 package testkit
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"testing"
 
 	altcha "github.com/altcha-org/altcha-lib-go/v2"
+
+	"postern/internal/testkit/solver"
 )
 
 // Challenge returns the one in the body of a proof_required refusal.
 func Challenge(t testing.TB, refusal string) altcha.Challenge {
 	t.Helper()
-	var problem struct{ Challenge altcha.Challenge }
-	if err := json.Unmarshal([]byte(refusal), &problem); err != nil || problem.Challenge.Signature == "" {
-		t.Fatalf("no challenge in %s (%v)", refusal, err)
+	challenge, err := solver.Challenge(refusal)
+	if err != nil {
+		t.Fatal(err)
 	}
-	return problem.Challenge
+	return challenge
 }
 
 // Prove solves the challenge in such a body, and returns the value for the field altcha.
 func Prove(t testing.TB, refusal string) string {
 	t.Helper()
-	challenge := Challenge(t, refusal)
-	solution, err := altcha.SolveChallenge(altcha.SolveChallengeOptions{Challenge: challenge, DeriveKey: altcha.DeriveKeyPBKDF2(), Timeout: -1})
+	proof, err := solver.Solve(t.Context(), Challenge(t, refusal))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return EncodeProof(altcha.Payload{Challenge: challenge, Solution: *solution})
+	return proof
 }
 
 // EncodeProof returns the value for the field altcha.
-func EncodeProof(payload altcha.Payload) string {
-	encoded, _ := json.Marshal(payload) // it came from JSON
-	return base64.StdEncoding.EncodeToString(encoded)
-}
+func EncodeProof(payload altcha.Payload) string { return solver.Encode(payload) }
