@@ -35,7 +35,7 @@ const (
 	maxProofBytes = 2048 // about three times what one takes
 )
 
-// workFor returns the bound on that counter for one place in the queue. It rises 16-fold as the
+// workFor returns the bound on that counter for a post of weight 1. It rises 16-fold as the
 // queue fills, and by as much again as it started with for each 300 recent proofs.
 func workFor(u moderation.Usage) int {
 	filled := float64(max(0, u.Taken()-u.ChallengeAbove)) / float64(max(1, u.MaxPending-u.ChallengeAbove))
@@ -98,9 +98,9 @@ type proof struct {
 	work  int
 }
 
-// covers reports whether the proof pays for a post of that many places. Half of one place's work may
+// covers reports whether the proof pays for a post of that weight. Half of the work for 1 may
 // be missing, as it may have risen during the solving. Challenges fetched long before thus buy little.
-func (p proof) covers(work, places int) bool { return p.work >= places*work-work/2 }
+func (p proof) covers(work, weight int) bool { return p.work >= weight*work-work/2 }
 
 // check reads the field altcha.
 func (c *challenges) check(owner challenged, field string) proof {

@@ -85,7 +85,7 @@ func TestAFloodOverTwoReplicasGetsNoFurtherThanTheThreshold(t *testing.T) {
 	})
 }
 
-func TestAChallengeNeedsNoDatabaseAndNoDetector(t *testing.T) {
+func TestAChallengeOutlastsTheStoreAndNeedsNoDetector(t *testing.T) {
 	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
 		var inspected atomic.Int32
 		f := startChallenging(t, store, func(o *Options) {
@@ -216,7 +216,7 @@ func TestTheWorkRisesAndOldChallengesBuyLittle(t *testing.T) {
 	}
 }
 
-func TestAPostPaysForEachPlaceThatItTakes(t *testing.T) {
+func TestAPostPaysForItsWeight(t *testing.T) {
 	f, from := startChallenging(t, dbtest.SQLite(t)), stranger()
 	f.flood()
 	families := strings.Repeat("👨\u200d👩\u200d👧\u200d👦 ", 199) // 5 KB, which are stored twice
@@ -224,7 +224,8 @@ func TestAPostPaysForEachPlaceThatItTakes(t *testing.T) {
 		post["page"] = "/p"
 		refusal := f.post(from, proven(post, f.proofFor(t, from)))
 		wantAnswer(t, "with the proof for a short post", refusal, 429, "proof_required")
-		wantAnswer(t, "with its own", f.post(from, proven(post, testkit.Prove(t, refusal.body))), 202, "")
+		first := f.post(from, proven(post, ""))
+		wantAnswer(t, "with its first challenge", f.post(from, proven(post, testkit.Prove(t, first.body))), 202, "")
 	}
 }
 

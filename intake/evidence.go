@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -16,56 +17,65 @@ const (
 	// time to store evidence does not show.
 	refusalTime = 20 * time.Millisecond
 
-	// Evidence is stored at a bounded rate, counted in the places that a post of its size
-	// would take in the queue. One network cannot use that up.
-	evidencePerSecond  = 64
-	evidenceBurst      = 3000
-	evidencePerNetwork = 300 // attempts a minute
+	// Evidence is stored at a bounded rate, by weight. One neighbourhood has a sixth of it.
+	evidencePerSecond        = 64
+	evidenceBurst            = 3000
+	evidencePerNeighbourhood = 600 // a minute
 
-	// evidenceStep is how many places one transaction stores, for which a post may have to wait.
+	// evidenceStep is the weight that one transaction stores, for which a post may have to wait.
 	evidenceStep = 32
 )
 
 // evidence is the way of refused attempts into the store, apart from the posts'.
 type evidence struct {
-	waiting  chan *post
-	networks *web.Limiter
-	pace     *rate.Limiter
+	waiting        chan *post
+	neighbourhoods *web.Limiter
+	pace           *rate.Limiter
 }
 
 func newEvidence() *evidence {
-	return &evidence{make(chan *post, maxWaiting), web.NewLimiter(evidencePerNetwork, time.Minute), rate.NewLimiter(evidencePerSecond, evidenceBurst)}
+	return &evidence{make(chan *post, evidenceBurst), web.NewLimiter(evidencePerNeighbourhood, time.Minute), rate.NewLimiter(evidencePerSecond, evidenceBurst)}
 }
 
-// refuse turns an inspected post away, and keeps it if it is a suspected attempt.
-func (g *Gate) refuse(p *post, from sender, refusal *web.Problem) outcome {
+func (e *evidence) hasRoomFor(a *moderation.Arrival) bool {
+	return e.neighbourhoods.Spend(strconv.FormatInt(a.Neighbourhood, 36), a.Weight()) == nil && e.pace.AllowN(time.Now(), a.Weight())
+}
+
+// refuse turns an inspected post away, and keeps it if it is a suspected attempt. The answer waits
+// until that is stored, unless other evidence is ahead of it: that wait would tell the sender.
+func (g *Gate) refuse(p *post, refusal *web.Problem) outcome {
 	pace := time.After(refusalTime)
+	p.broken = refusal
 	switch e := g.evidence; {
 	case !p.arrival.Signals.Attempt():
-	case from.trial || e.networks.Allow(from.WideNetwork().String()) == nil && e.pace.AllowN(time.Now(), p.arrival.Places()):
-		p.broken = refusal
+	case !p.arrival.Trial && !e.hasRoomFor(&p.arrival):
+		g.Store.CountUnkept(p.arrival.Site)
+	case p.arrival.Trial || len(e.waiting) == 0:
 		commit(e.waiting, p)
-	default:
+	case !handOver(e.waiting, p):
 		g.Store.CountUnkept(p.arrival.Site)
 	}
 	<-pace
 	return outcome{refusal: refusal}
 }
 
-// writeEvidence stores refused attempts until ctx ends. It rests after each transaction
-// for as long as that took, which leaves the store to the posts.
+// writeEvidence stores refused attempts until ctx ends and none is left. It rests after each
+// transaction for as long as that took, which leaves the store to the posts.
 func (g *Gate) writeEvidence(ctx context.Context) {
 	for failing := false; ; {
 		var batch []*post
+		weight := 0
 		select {
-		case <-ctx.Done():
-			return
 		case p := <-g.evidence.waiting:
-			batch = append(batch, p)
+			batch, weight = append(batch, p), p.arrival.Weight()
+		case <-ctx.Done():
+			if failing || len(g.evidence.waiting) == 0 {
+				return
+			}
 		}
-		for places := batch[0].arrival.Places(); places < evidenceStep && len(g.evidence.waiting) > 0; {
+		for weight < evidenceStep && len(g.evidence.waiting) > 0 {
 			p := <-g.evidence.waiting
-			batch, places = append(batch, p), places+p.arrival.Places()
+			batch, weight = append(batch, p), weight+p.arrival.Weight()
 		}
 		start := time.Now()
 		err := panics.Catch(func() error { return g.storeEvidence(context.WithoutCancel(ctx), batch) })

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"postern/internal/db/dbtest"
+	"postern/internal/reader"
 	"postern/moderation"
 	mt "postern/moderation/moderationtest"
 )
@@ -43,10 +45,11 @@ func TestOneHomeConnectionPushesOutNoEvidenceAndMeetsTheGuard(t *testing.T) {
 	if _, met := guarded.Load("rate_limited"); !met {
 		t.Error("3,500 requests from one /48 met no guard")
 	}
-	if stored := f.Count().Refused; stored > 20+2*evidencePerNetwork {
+	if stored := f.Count().Refused; stored > 20+2*evidencePerNeighbourhood {
 		t.Errorf("%d attempts were stored", stored)
 	}
 	wantAnswer(t, "an honest post", f.post(stranger(), comment(0)), 202, "")
+	f.stop()
 	f.OK(f.TrimIfDue(f.Ctx))
 	kept := f.Listed(moderation.Filter{State: moderation.Refused})
 	mt.Equal(t, "kept", len(kept), 50)
@@ -62,7 +65,7 @@ func TestEvidenceBeyondItsRateIsOnlyCounted(t *testing.T) {
 		for range 5 {
 			wantAnswer(t, "a large attempt", f.post(stranger(), large), 422, "too_long")
 		}
-		mt.Equal(t, "stored, at five places each", f.Count().Refused, 2)
+		mt.Equal(t, "stored, at a weight of 5 each", f.Count().Refused, 2)
 		mt.Equal(t, "only counted", f.overflow(), 3)
 	})
 }
@@ -79,15 +82,45 @@ func TestAttemptsThatTheStoreRefusesAreEvidenceAtTheSameRate(t *testing.T) {
 	})
 }
 
-func TestAPostDoesNotWaitBehindEvidence(t *testing.T) {
+func TestNoAnswerWaitsBehindEvidence(t *testing.T) {
 	f := start(t, dbtest.SQLite(t))
 	stuck := &post{broken: errPage, done: make(chan outcome)} // its writer waits until this is read
 	f.gate.evidence.waiting <- stuck
-	attempt := make(chan reply)
-	go func() { attempt <- f.post(stranger(), overLongAttempt(0)) }()
+	for len(f.gate.evidence.waiting) > 0 {
+		runtime.Gosched()
+	}
 	wantAnswer(t, "an honest post", f.post(stranger(), comment(0)), 202, "")
+
+	handOver(f.gate.evidence.waiting, &post{broken: errPage})
+	start := time.Now()
+	wantAnswer(t, "an attempt", f.post(stranger(), overLongAttempt(0)), 422, "too_long")
+	if time.Since(start) >= commitWait {
+		t.Error("its answer waited for the evidence ahead of it")
+	}
 	<-stuck.done
-	wantAnswer(t, "the attempt", <-attempt, 422, "too_long")
+	f.stop()
+	mt.Equal(t, "stored by the time that the gate has stopped", f.Count().Refused, 1)
+}
+
+func TestOneNeighbourhoodLeavesRoomForOthersEvidence(t *testing.T) {
+	e := newEvidence()
+	large := moderation.Arrival{Neighbourhood: 1, Content: moderation.Content{Original: moderation.Fields{{Value: reader.New(strings.Repeat("a", 60_000))}}}}
+	for range 2 * evidenceBurst {
+		e.hasRoomFor(&large)
+	}
+	for large.Neighbourhood = 2; large.Neighbourhood < 100; large.Neighbourhood++ {
+		mt.Equal(t, "room for another's", e.hasRoomFor(&large), true)
+	}
+}
+
+func TestOneHomeConnectionsPaddingSpendsItsQuota(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		padded := fields{"page": "/p", "text": "Hi" + strings.Repeat(" ", 16_000), "name": strings.Repeat(" ", 16_000)}
+		for network := range 30 {
+			f.post(fmt.Sprintf("2001:db8:0:%x::1", network), padded)
+		}
+		mt.Equal(t, "accepted, at a weight of 4 each", f.Count().Pending(), 8)
+	})
 }
 
 func TestASpentQuotaNamesTheNetwork(t *testing.T) {

@@ -44,8 +44,8 @@ func (f *Fingerprints) ofNetwork(network netip.Prefix) moderation.Fingerprint {
 	return moderation.Fingerprint(f.hash(int64(network.Bits()), string(address[:])))
 }
 
-// around stands for the IPv4 /24 or the IPv6 /48 of an address.
-func (f *Fingerprints) around(client web.Client) int64 {
+// ofNeighbourhood stands for the IPv4 /24 or the IPv6 /48 of an address.
+func (f *Fingerprints) ofNeighbourhood(client web.Client) int64 {
 	network := client.WideNetwork()
 	if client.Address.Is4() {
 		network, _ = client.Address.Prefix(24) // it has that many bits

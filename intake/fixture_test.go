@@ -28,6 +28,7 @@ import (
 type fixture struct {
 	*moderationtest.Fixture
 	gate   *Gate
+	stop   func()
 	handle fasthttp.RequestHandler
 }
 
@@ -47,7 +48,7 @@ func startWith(t *testing.T, where db.Options, bounds func(*moderation.Options),
 			{Name: "b", Origins: []string{"https://b.example"}, Limits: site.Limits{MaxChars: 20, MaxUnbroken: 60, PostsPerHour: 1}},
 		},
 		Proxies:     web.Proxies{netip.MustParsePrefix("127.0.0.1/32")},
-		Challenging: web.NewLane(1), Inspecting: web.NewLane(1),
+		Challenging: web.NewTurns(1), Inspecting: web.NewTurns(1),
 		Detect: detect.Run, Staff: func() []string { return nil }, Now: f.Now, Log: slog.New(slog.DiscardHandler),
 	}
 	for _, fn := range adjust {
@@ -65,7 +66,8 @@ func startWith(t *testing.T, where db.Options, bounds func(*moderation.Options),
 	ctx, stop := context.WithCancel(f.Ctx)
 	stopped := make(chan struct{})
 	go func() { defer close(stopped); gate.Run(ctx) }()
-	t.Cleanup(func() { stop(); <-stopped })
+	f.stop = func() { stop(); <-stopped }
+	t.Cleanup(f.stop)
 	return f
 }
 

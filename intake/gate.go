@@ -45,8 +45,8 @@ type Options struct {
 	Proxies      web.Proxies
 	Fingerprints *Fingerprints
 	Pages        Pages
-	Challenging  *web.Lane // for making challenges
-	Inspecting   *web.Lane // for cleaning and inspecting large posts
+	Challenging  *web.Turns // for making challenges
+	Inspecting   *web.Turns // for cleaning and inspecting large posts
 	Detect       detect.Func
 	Staff        func() []string // names that a visitor might imitate
 	Now          func() time.Time
@@ -88,7 +88,7 @@ func New(ctx context.Context, options Options) (*Gate, error) {
 	}
 	g := &Gate{
 		Options: options, prints: options.Fingerprints, trials: trials, challenges: challenges, known: known,
-		requests: web.NewGuard(floodLimit+quota, time.Minute),
+		requests: web.NewGuard(requestLimit+quota, time.Minute),
 		waiting:  make(chan *post, maxWaiting),
 		evidence: newEvidence(),
 	}
@@ -141,43 +141,40 @@ func (g *Gate) offer(ctx context.Context, p *post, s *site.Site, from sender, dr
 	if result, answered := answerFromQuota(p, db.At(g.Now()), g.knownSlots); answered {
 		return result
 	}
-	forecast := g.Store.Forecast(ctx, s.Name)
-	owner, work := challenged{s.Name, from.fingerprint}, workFor(forecast.Usage)
-	challenge := func() outcome {
-		return inTurn(ctx, g.Challenging, func() *web.Problem { return g.challenges.ask(owner, work*p.arrival.Places(), draft.proof != "") })
-	}
-	proof := g.challenges.check(owner, draft.proof)
-	if !from.trial && forecast.NeedsProofFrom(from.fingerprint) && !proof.covers(work, p.arrival.Places()) {
-		return challenge()
-	}
-	inspect := func() *web.Problem { g.inspect(p, s, draft); return nil }
-	if p.arrival.Original.Size() <= smallPost {
-		inspect()
-	} else if late := inTurn(ctx, g.Inspecting, inspect); late.refusal != nil {
-		return late
-	}
-	if proof.covers(work, p.arrival.Places()) { // which now include the cleaned text
+	forecast, owner := g.Store.Forecast(ctx, s.Name), challenged{s.Name, from.fingerprint}
+	work, weight := workFor(forecast.Usage), p.weightUncleaned()
+	if proof := g.challenges.check(owner, draft.proof); proof.covers(work, weight) {
 		p.arrival.Proven, p.proof = true, g.prints.hash(0, "proof", proof.nonce)
 	}
-	p.arrival.Network = g.prints.around(from.Client)
-	if p.broken != nil {
-		return g.refuse(p, from, p.broken)
+	result := outcome{refusal: errUnproven}
+	if p.arrival.Proven || from.trial || !forecast.NeedsProofFrom(from.fingerprint) {
+		result = g.inspectAndStore(ctx, p, s, from, draft)
 	}
-	switch result := commit(g.waiting, p); {
-	case result.refusal == errUnproven:
-		return challenge()
-	case result.notAdmitted:
-		return g.refuse(p, from, result.refusal)
-	default:
-		return result
+	if result.refusal == errUnproven {
+		result.refusal = web.ErrBusy
+		_ = g.Challenging.Run(ctx, from.Client, func() error { // which fails only without calling this
+			result.refusal = g.challenges.ask(owner, work*weight, draft.proof != "")
+			return nil
+		})
 	}
+	return result
 }
 
-// inTurn returns the refusal that work does, or 503 if its turn in the lane does not come.
-func inTurn(ctx context.Context, lane *web.Lane, work func() *web.Problem) outcome {
-	refusal := web.ErrUnavailable
-	_ = lane.Run(ctx, func() error { refusal = work(); return nil }) // it fails only without running it
-	return outcome{refusal: refusal}
+func (g *Gate) inspectAndStore(ctx context.Context, p *post, s *site.Site, from sender, draft Draft) outcome {
+	if p.arrival.Original.Size() <= smallPost {
+		g.inspect(p, s, draft)
+	} else if g.Inspecting.Run(ctx, from.Client, func() error { g.inspect(p, s, draft); return nil }) != nil {
+		return outcome{refusal: web.ErrBusy}
+	}
+	p.arrival.Neighbourhood = g.prints.ofNeighbourhood(from.Client)
+	if p.broken != nil {
+		return g.refuse(p, p.broken)
+	}
+	result := commit(g.waiting, p)
+	if result.notAdmitted && result.refusal != errUnproven {
+		return g.refuse(p, result.refusal)
+	}
+	return result
 }
 
 // identify works out the post's quota buckets, its page, and the digest that marks a repeat.

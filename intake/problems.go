@@ -12,6 +12,9 @@ import (
 	"postern/sanitize"
 )
 
+const howToProve = "Solve this ALTCHA challenge, and send the post again with the field altcha: " +
+	"one string, the Base64 of the JSON {challenge, solution: {counter, derivedKey}}."
+
 var (
 	errMediaType     = web.Refuse(http.StatusUnsupportedMediaType, "unsupported_media_type", "Send application/json, application/x-www-form-urlencoded or multipart/form-data.")
 	errFile          = web.Refuse(http.StatusUnsupportedMediaType, "files_not_accepted", "A post cannot carry a file.")
@@ -21,9 +24,9 @@ var (
 	errOrigin        = web.Refuse(http.StatusForbidden, "origin_not_allowed", "This site may not post here. Its owner can list it with --origin.")
 
 	errUnproven = web.Refuse(http.StatusTooManyRequests, moderation.ProofRequired,
-		"This site asks for a proof of work just now. Solve the ALTCHA challenge, and send the post again with the Base64 of {challenge, solution} in the field altcha.")
+		"This site asks for a proof of work just now. "+howToProve)
 	errBadProof = web.Refuse(http.StatusTooManyRequests, errUnproven.Code,
-		"The proof of work is wrong, used, out of date, or from another address or site. Solve this ALTCHA challenge, and send the post again with the Base64 of {challenge, solution} in the field altcha.")
+		"The proof of work is wrong, used, out of date, or from another address or site. "+howToProve)
 
 	errEncoding = unacceptable("", string(sanitize.InvalidEncoding), "The text is not valid UTF-8.")
 	errSite     = unacceptable("site", "unknown_site", "No site of that name is set up here.")

@@ -20,6 +20,8 @@ const (
 type bucket struct {
 	key   int64
 	limit int
+	// byWeight makes a large post take several slots, so that one /48 cannot bring on a flood by padding.
+	byWeight bool
 }
 
 // slot is one accepted post in a bucket.

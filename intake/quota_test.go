@@ -171,7 +171,7 @@ func TestRefusalCostsNoSlotAndLimitedClientCostsNoQuery(t *testing.T) {
 		flooder := "203.0.113.2"
 		for sent := 0; f.post(flooder, fields{"page": "/p", "text": "Hello", "parent": "nobody"}).status != http.StatusTooManyRequests; sent++ {
 			if sent > 2000 {
-				t.Fatal("the flood guard never closed")
+				t.Fatal("the request guard never closed")
 			}
 		}
 

@@ -11,9 +11,9 @@ import (
 	"postern/moderation"
 )
 
-// floodLimit is how many requests a minute one fingerprint may make beyond its
+// requestLimit is how many requests a minute one fingerprint may make beyond its
 // quota, counting those that are refused.
-const floodLimit = 300
+const requestLimit = 300
 
 // sender is who a request came from.
 type sender struct {
@@ -35,10 +35,10 @@ func (g *Gate) senderOf(c *fiber.Ctx) sender {
 
 // bucketsOf returns the allowances that a post to the site would draw on.
 func (g *Gate) bucketsOf(from sender, s *site.Site) []bucket {
-	buckets := []bucket{{g.prints.hash(int64(from.fingerprint), s.Name), s.Limits.PostsPerHour}}
+	buckets := []bucket{{g.prints.hash(int64(from.fingerprint), s.Name), s.Limits.PostsPerHour, false}}
 	if from.Address.Is6() {
 		wide := g.prints.ofNetwork(from.WideNetwork())
-		buckets = append(buckets, bucket{g.prints.hash(int64(wide), s.Name), web.WideFactor * s.Limits.PostsPerHour})
+		buckets = append(buckets, bucket{g.prints.hash(int64(wide), s.Name), web.WideFactor * s.Limits.PostsPerHour, true})
 	}
 	return buckets
 }

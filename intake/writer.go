@@ -3,6 +3,7 @@ package intake
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -38,11 +39,19 @@ type post struct {
 	abandoned atomic.Bool
 }
 
-// ledgerKeys returns all that the post would take a slot in.
+// weightUncleaned is what the post weighs if cleaning takes nothing away, and what its proof pays for.
+func (p *post) weightUncleaned() int {
+	return moderation.Content{Fields: p.arrival.Original, Original: p.arrival.Original}.Weight()
+}
+
+// ledgerKeys returns the key of each slot that the post would take.
 func (p *post) ledgerKeys() []int64 {
 	var keys []int64
 	for _, b := range p.buckets {
 		keys = append(keys, b.key)
+		if b.byWeight {
+			keys = append(keys, slices.Repeat([]int64{b.key}, p.arrival.Weight()-1)...)
+		}
 	}
 	if p.arrival.Proven {
 		keys = append(keys, p.proof)
@@ -59,12 +68,20 @@ type outcome struct {
 	notAdmitted bool
 }
 
-// commit hands the post to a writer and waits until its outcome is durable.
-func commit(writer chan<- *post, p *post) outcome {
+// handOver gives the post to a writer, unless too many wait for it.
+func handOver(writer chan<- *post, p *post) bool {
 	p.done = make(chan outcome, 1)
 	select {
 	case writer <- p:
+		return true
 	default:
+		return false
+	}
+}
+
+// commit hands the post over and waits until its outcome is durable.
+func commit(writer chan<- *post, p *post) outcome {
+	if !handOver(writer, p) {
 		return outcome{refusal: web.ErrUnavailable}
 	}
 	timeout := time.NewTimer(commitWait)

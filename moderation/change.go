@@ -100,8 +100,8 @@ func (c *change) nextKey() Key {
 // count notes that a submission is leaving (-1) or entering (+1) the place where it is.
 func (c *change) count(s *Submission, n int) {
 	c.counts[total(s.Site, s.counterName())] += n
-	if s.inMainQueue() && s.padding > 0 {
-		c.counts[total(s.Site, totalPadding)] += n * s.padding
+	if s.inMainQueue() && !s.Withdrawn {
+		c.counts[total(s.Site, totalWeight)] += n * (1 + s.padding)
 	}
 	if s.inMainQueue() && s.Standing != "" {
 		c.counts[total(s.Site, totalProven)] += n

@@ -20,7 +20,7 @@ const (
 
 	totalOverflow         = "evidence overflow"
 	totalSetAsideOverflow = "set-aside overflow"
-	totalPadding          = "padding"           // of the posts in the main queue
+	totalWeight           = "weight"            // of the posts in the main queue that are not withdrawn
 	totalProven           = "proven or regular" // posts in the main queue
 	totalFloodBegan       = "flood began"       // the Mark of the latest
 	totalFloodEnded       = "flood ended"

@@ -5,5 +5,3 @@ const (
 	MostComments  = mostComments
 	KeptChanges   = keptChanges
 )
-
-var SurgeOf = surgeOf

@@ -2,7 +2,6 @@ package moderation
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"postern/internal/notify"
@@ -13,11 +12,8 @@ const (
 	// goes on fills the queue again as soon as a moderator has cleared it.
 	sameFlood = time.Hour
 
-	// surgeSample is how many unproven posts are looked through for a flood's own.
-	surgeSample = 20_000
-
-	// leastPause is the shortest that sets posts apart from a flood.
-	leastPause = 500 * time.Millisecond
+	// rushSample is how many unproven posts are looked through for a flood's own.
+	rushSample = 20_000
 )
 
 // noteFloods records the floods that the change begins or ends.
@@ -40,58 +36,36 @@ type Flood struct {
 	Usage
 	Since time.Time
 
-	// Surge chooses the unproven posts that came in a rush, and Size counts them.
-	// Apart counts the other unproven ones, which came before or after it.
-	Surge       Filter
-	Size, Apart int
+	// Rushes hold the unproven posts that came faster than people write, and Size counts those.
+	// Others counts the waiting posts that are neither among them, nor proven, nor a regular's.
+	Rushes       []Span
+	Size, Others int
 }
 
 // Flood describes the site's flood, if it has one or if much of its last one still waits.
 func (s *Store) Flood(ctx context.Context, u Usage) (f Flood, found bool, err error) {
-	unproven, began := u.Pending()-u.Proven, Key(u.floodBegan)
+	f = Flood{Usage: u, Since: timeOf(Key(u.floodBegan)), Others: u.Pending() - u.ProvenOrRegular}
+	upTo := Range{Below: Key(u.floodBegan) + 1, Reverse: true, Limit: rushSample}
 	switch {
-	case !u.Flooded() && (began == 0 || 2*unproven < u.ChallengeAbove):
+	case !u.Flooded() && (u.floodBegan == 0 || 2*f.Others < u.ChallengeAbove):
 		return Flood{}, false, nil
 	case u.Flooded() && u.floodBegan <= u.floodEnded: // the bound was lowered, and nothing has changed since
-		began = keyAt(s.options.Now().Add(time.Microsecond))
+		f.Since, upTo.Below = s.options.Now(), 0
 	}
-	f = Flood{Usage: u, Since: timeOf(began), Surge: Filter{Site: u.Site, State: Pending, Standing: Unproven}}
-	keys, err := s.Keys(ctx, nil, f.Surge, Range{Below: began + 1, Reverse: true, Limit: surgeSample})
+	keys, err := s.Keys(ctx, nil, Filter{Site: u.Site, State: Pending, Standing: Unproven}, upTo)
 	if err != nil {
 		return Flood{}, false, err
 	}
-	slices.Reverse(keys)
-	surge := surgeOf(keys)
-	if f.Size, f.Apart = len(surge), max(0, unproven-len(surge)); len(surge) == 0 {
-		return f, u.Flooded(), nil
+	var posts []arrival
+	if err := s.db.Select(ctx, &posts, `SELECT seq, created_at AS at FROM submissions WHERE seq = ANY($1) ORDER BY seq`, keys); err != nil {
+		return Flood{}, false, err
 	}
-	f.Since, f.Surge.First, f.Surge.Last = timeOf(surge[0]), surge[0], surge[len(surge)-1]
-	reachedBound := timeOf(began).Sub(timeOf(f.Surge.Last)) < leastPause
-	return f, u.Flooded() || reachedBound && 2*f.Size >= u.ChallengeAbove, nil
-}
-
-// surgeOf cuts ascending keys into runs at each pause that is far longer than the short ones.
-// It returns those from the first long run to the last: one with a tenth of the longest's keys.
-func surgeOf(keys []Key) []Key {
-	if len(keys) < 2 {
-		return keys
-	}
-	pauses := make([]time.Duration, len(keys)-1)
-	for i := range pauses {
-		pauses[i] = timeOf(keys[i+1]).Sub(timeOf(keys[i]))
-	}
-	unusual := max(leastPause, 500*slices.Sorted(slices.Values(pauses))[len(pauses)/50])
-	starts, longest := []int{0}, 0
-	for end := 1; end <= len(keys); end++ {
-		if end == len(keys) || pauses[end-1] > unusual {
-			starts, longest = append(starts, end), max(longest, end-starts[len(starts)-1])
+	for i, rush := range rushesOf(posts, min(10, max(1, u.ChallengeAbove/2))) {
+		if i == 0 {
+			f.Since = rush[0].At.Time()
 		}
+		f.Rushes = append(f.Rushes, Span{rush[0].Seq, rush[len(rush)-1].Seq})
+		f.Size, f.Others = f.Size+len(rush), max(0, f.Others-len(rush))
 	}
-	first, end := len(keys), 0
-	for i, start := range starts[:len(starts)-1] {
-		if run := starts[i+1] - start; run > 1 && 10*run >= longest {
-			first, end = min(first, start), starts[i+1]
-		}
-	}
-	return keys[first:end]
+	return f, u.Flooded() || f.Size > 0 && 2*f.Size >= u.ChallengeAbove, nil
 }

@@ -2,12 +2,10 @@ package moderation_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	. "postern/moderation"
 	. "postern/moderation/moderationtest"
@@ -25,6 +23,28 @@ func flood(f *Fixture) (Flood, bool) {
 	flood, found, err := f.Flood(f.Ctx, usage(f))
 	f.OK(err)
 	return flood, found
+}
+
+// trickle sends honest posts, an hour from each other and from whatever comes before and after.
+func trickle(f *Fixture, n int) (ids []ID) {
+	for f.Wait(time.Hour); len(ids) < n; f.Wait(time.Hour) {
+		ids = append(ids, f.Post("honest"))
+	}
+	return ids
+}
+
+func ownPosts(flood Flood) Filter {
+	return Filter{State: Pending, Standing: Unproven, Spans: flood.Rushes}
+}
+
+// rushed returns the distinct texts of a flood's own posts, and how many those are.
+func rushed(f *Fixture, flood Flood) string {
+	var texts []string
+	for _, item := range f.Listed(ownPosts(flood)) {
+		texts = append(texts, item.Text().Reveal())
+	}
+	Equal(f.T, "its size", flood.Size, len(texts))
+	return fmt.Sprint(strings.Join(slices.Compact(texts), " "), " ", flood.Size)
 }
 
 func TestAFloodThatRefillsTheQueueIsOneAlert(t *testing.T) {
@@ -46,11 +66,7 @@ func TestAFloodThatRefillsTheQueueIsOneAlert(t *testing.T) {
 func TestAFloodsListHoldsNoEarlierProvenOrRegularsPost(t *testing.T) {
 	Each(t, func(t *testing.T, f *Fixture) {
 		f.Publish("known", From(7))
-		var earlier []ID
-		for range 10 {
-			earlier = append(earlier, f.Post("earlier"))
-			f.Wait(time.Minute)
-		}
+		earlier := trickle(f, 10)
 		_, found := flood(f)
 		Equal(t, "a flood before it", found, false)
 
@@ -64,14 +80,15 @@ func TestAFloodsListHoldsNoEarlierProvenOrRegularsPost(t *testing.T) {
 
 		on, _ := flood(f)
 		Equal(t, "since", on.Since.Truncate(time.Second), began)
-		Equal(t, "flooded, proven, its own, apart", fmt.Sprint(on.Flooded(), on.Proven, on.Size, on.Apart), "true 2 39 10")
+		Equal(t, "its own", rushed(f, on), "spam 39")
+		Equal(t, "flooded, proven, others", fmt.Sprint(on.Flooded(), on.ProvenOrRegular, on.Others), "true 2 10")
 		Equal(t, "proven", len(f.Listed(Filter{State: Pending, Standing: Proven})), 2)
 
 		f.Give(Approved, earlier...)
 		over, found := flood(f)
-		Equal(t, "below the threshold, its posts are still found", fmt.Sprint(over.Flooded(), found, over.Surge == on.Surge), "false true true")
+		Equal(t, "below the threshold, its posts are still found", fmt.Sprint(over.Flooded(), found, slices.Equal(over.Rushes, on.Rushes)), "false true true")
 
-		outcome, err := f.DecideAll(f.Ctx, Ana, Rejected, Selection{Lists: []Matching{{Filter: on.Surge, Mark: 1 << 62}}})
+		outcome, err := f.DecideAll(f.Ctx, Ana, Rejected, Selection{Lists: []Matching{{Filter: ownPosts(on), Mark: 1 << 62}}})
 		f.OK(err)
 		Equal(t, "rejected", outcome.Done, 39)
 		_, found = flood(f)
@@ -92,17 +109,14 @@ func TestAFloodsPaceIsKnownWhileItLasts(t *testing.T) {
 		if pace := usage(f).PerSecond; pace < 180 || pace > 220 {
 			t.Errorf("%d a second", pace)
 		}
-		f.Wait(time.Minute)
-		Equal(t, "a minute later", usage(f).PerSecond, 0)
+		f.Wait(6 * time.Second)
+		Equal(t, "soon after it stops", usage(f).PerSecond, 0)
 	})
 }
 
 func TestABacklogIsNotTakenForTheRestOfAFlood(t *testing.T) {
 	Each(t, func(t *testing.T, f *Fixture) {
-		for range 40 {
-			f.Post("earlier")
-			f.Wait(time.Hour)
-		}
+		trickle(f, 40)
 		spam := fill(f)
 		on, _ := flood(f)
 		Equal(t, "the flood's own", on.Size, 10)
@@ -112,21 +126,46 @@ func TestABacklogIsNotTakenForTheRestOfAFlood(t *testing.T) {
 	}, bounded)
 }
 
-func TestASurgeIsFoundAtAnyPaceBehindAnyBacklog(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-		backlog := rapid.IntRange(0, 1500).Draw(t, "backlog")
-		pace := time.Duration(rapid.IntRange(100, 2_000_000).Draw(t, "µs between the flood's posts")) * time.Microsecond
-		var keys []Key
-		var at time.Duration
-		for i := range 2000 {
-			if at += time.Duration(random.ExpFloat64() * float64(pace)); i <= backlog {
-				at += 10*time.Minute + time.Duration(random.ExpFloat64()*float64(time.Hour))
-			}
-			keys = append(keys, at.Microseconds()<<11)
+func TestHonestPostsBetweenTwoRushesAreInNeither(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		f.PostAll(slices.Repeat([]string{"spam"}, 15))
+		trickle(f, 10)
+		fill(f)
+		on, _ := flood(f)
+		Equal(t, "in the rushes", rushed(f, on), "spam 40")
+	}, bounded)
+}
+
+func TestAFloodOfWithdrawalsOffersNoHonestPost(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		trickle(f, 30)
+		postAndWithdraw(f, ErrUnproven, padded)
+		on, found := flood(f)
+		Equal(t, "found, its own, others", fmt.Sprint(found, on.Size, on.Others), "true 0 30")
+	}, bounded)
+}
+
+func TestAClockThatWasAheadShutsNobodyOutAndMakesNoRush(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		f.Wait(30 * Day)
+		f.OK(f.Withdraw(f.Ctx, f.Submit("mine", withProof)))
+		f.Wait(-30 * Day)
+		Equal(t, "withdrawn and proofs", fmt.Sprint(usage(f).Withdrawn, usage(f).Proofs), "1 1")
+		trickle(f, 50)
+		on, _ := flood(f)
+		Equal(t, "flooded, its own", fmt.Sprint(on.Flooded(), on.Size), "true 0")
+	}, bounded)
+}
+
+func TestAForecastIsReadOnceForManyCallers(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		fill(f)
+		read, start := map[*Forecast]bool{}, time.Now()
+		for range 2000 {
+			read[f.Forecast(f.Ctx, "default")] = true
 		}
-		if surge := SurgeOf(keys); surge[0] < keys[backlog] || 4*len(surge) < 3*(2000-backlog) {
-			t.Fatalf("%d posts, from number %d", len(surge), slices.Index(keys, surge[0]))
+		if most := 1 + int(time.Since(start)/(20*time.Millisecond)); len(read) > most {
+			t.Errorf("it was read %d times, want at most %d", len(read), most)
 		}
-	})
+	}, bounded)
 }

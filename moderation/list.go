@@ -20,8 +20,8 @@ type Filter struct {
 	Signal detect.Signals // any of them
 	Sender Fingerprint
 
-	Standing    Standing // Proven or Unproven
-	First, Last Key      // of those that arrived in a row
+	Standing Standing // Proven or Unproven
+	Spans    []Span   // any of them, in order
 }
 
 // Places returns those that the filter's state and lane allow.
@@ -37,13 +37,25 @@ func (f Filter) inPlace(w db.Conditions) db.Conditions {
 	return w.AndIf(f.State != "", `state = ?`, f.State).AndIf(f.Lane != "", `lane = ?`, f.Lane).AndIf(f.State == Pending && f.Lane == "", `lane <> 'blocked'`)
 }
 
+// inSpans adds the filter's spans, and their outer limits, which an index can use.
+func (f Filter) inSpans(w db.Conditions) db.Conditions {
+	if len(f.Spans) == 0 {
+		return w
+	}
+	limits := []any{f.Spans[0].First, f.Spans[len(f.Spans)-1].Last}
+	for _, s := range f.Spans {
+		limits = append(limits, s.First, s.Last)
+	}
+	return w.And(`seq >= ? AND seq <= ? AND (FALSE`+strings.Repeat(` OR seq + 0 BETWEEN ? AND ?`, len(f.Spans))+`)`, limits...)
+}
+
 // Narrow reports whether the filter asks for more than a site, a state and a lane.
 func (f Filter) Narrow() bool {
 	return f.Thread != 0 || f.Signal != 0 || f.Sender != 0 || f.ByArrival()
 }
 
 // ByArrival reports whether the filter asks how or when a post came.
-func (f Filter) ByArrival() bool { return f.Standing != "" || f.First != 0 || f.Last != 0 }
+func (f Filter) ByArrival() bool { return f.Standing != "" || f.Spans != nil }
 
 // Range is a stretch of keys, and the way to read it. The zero value is all, oldest first.
 type Range struct {
@@ -111,13 +123,10 @@ func (s *Store) keys(ctx context.Context, q db.Querier, sites Sites, f Filter, r
 	if err != nil {
 		return nil, err
 	}
-	if r.Above = max(r.Above, f.First-1); f.Last != 0 && (r.Below == 0 || f.Last < r.Below) {
-		r.Below = f.Last + 1
-	}
 	var found []Key
 	for _, part := range parts {
 		var some []Key
-		w := r.Bound(part.Conditions, "seq").AndIf(f.Signal != 0, `signals & ? <> 0`, int64(f.Signal)).
+		w := f.inSpans(r.Bound(part.Conditions, "seq")).AndIf(f.Signal != 0, `signals & ? <> 0`, int64(f.Signal)).
 			AndIf(f.Standing == Proven, `standing <> ''`).AndIf(f.Standing == Unproven, `standing = '' AND origin = 'form'`)
 		order := r.InIndex("seq")
 		if part.index == "" {
@@ -153,7 +162,7 @@ func (s *Store) parts(ctx context.Context, q db.Querier, sites Sites, f Filter, 
 	anyPlace := sites.limit(db.Conditions{}).AndIf(f.Thread != 0, `thread = ?`, f.Thread).AndIf(f.Sender != 0, `fingerprint <> 0 AND fingerprint = ?`, f.Sender)
 	inPlace := f.inPlace(anyPlace)
 	switch {
-	case r.Among != nil || len(sites) == 0 && f == Filter{}:
+	case r.Among != nil || len(sites) == 0 && f.State == "" && f.Lane == "" && !f.Narrow():
 		return []part{{inPlace, ""}}, nil
 	case f.Sender != 0: // the quota keeps those few
 		return []part{{inPlace, "by_sender"}}, nil

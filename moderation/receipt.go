@@ -88,10 +88,13 @@ func (s *Store) Withdraw(ctx context.Context, receipt Receipt) error {
 			return nil
 		}
 		c.record("withdraw", &sub, "")
+		if sub.State == Pending { // its weight moves whatever its signals, or the next answer would tell of them
+			withdrawals.add(c, sub.Site, 1+sub.padding)
+			c.count(&sub, -1)
+			sub.Withdrawn = true
+			c.count(&sub, +1)
+		}
 		if to := afterWithdrawal(sub.Place, sub.Signals); to != sub.Place {
-			if sub.State == Pending {
-				withdrawals.add(c, sub.Site, 1+sub.padding)
-			}
 			if err := c.put(ctx, []Submission{sub}, func(*Submission) Place { return to }); err != nil {
 				return err
 			}

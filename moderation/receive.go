@@ -28,10 +28,10 @@ type Arrival struct {
 	Content
 	FromPage detect.Signals // those of the signals that only the canonical page raised
 
-	Fingerprint Fingerprint
-	Shared      bool  // the address stands for many people, so it is never blocked
-	Network     int64 // stands for the addresses around it, which share the room for evidence
-	Proven      bool  // it comes with a proof of work that no post has used
+	Fingerprint   Fingerprint
+	Shared        bool  // the address stands for many people, so it is never blocked
+	Neighbourhood int64 // stands for its IPv4 /24 or IPv6 /48, which shares the room for evidence
+	Proven        bool  // it comes with a proof of work that no post has used
 
 	// Trial marks a self-test's post. It passes a pause, a flood and a full queue, displaces
 	// no evidence, raises no alert and stays out of the overview's history.
@@ -65,7 +65,7 @@ func (s *Store) Receive(ctx context.Context, arrivals []*Arrival, choose func(*A
 		return choose(in)
 	})
 	if in.toTrim {
-		s.trimDue.Store(true)
+		s.trimmed.Store(false)
 	}
 	return err
 }
@@ -129,7 +129,7 @@ func (in *Admission) readParents(ctx context.Context, arrivals []*Arrival) error
 }
 
 // Admit queues a post, or says why not. It does no I/O, and its result depends on
-// no signal and no block. The receipt is good once the transaction commits.
+// neither the post's signals nor a block. The receipt is good once the transaction commits.
 func (in *Admission) Admit(a *Arrival) (Receipt, error) {
 	c, thread, parent := in.change, in.pages[a], in.parents[a.Parent]
 	s, usage := in.submission(a), c.usage(a.Site)
@@ -154,8 +154,8 @@ func (in *Admission) Admit(a *Arrival) (Receipt, error) {
 	default:
 		c.counts[hourly(c.now, a.Site, countPosts)]++
 	}
-	if s.padding = s.Places() - 1; a.Proven {
-		proofs.add(c, a.Site, s.Places())
+	if s.padding = s.Weight() - 1; a.Proven {
+		proofs.add(c, a.Site, s.Weight())
 	}
 	if s.Place = placeFor(Pending, s.Signals); s.blockable() && in.blocked[s.sender()] {
 		s.Lane = Blocked
@@ -193,7 +193,7 @@ func (in *Admission) submission(a *Arrival) Submission {
 func (in *Admission) add(s *Submission, a *Arrival) {
 	c := in.change
 	if !s.inMainQueue() && !a.Trial {
-		s.network, in.toTrim = a.Network, true
+		s.neighbourhood, in.toTrim = a.Neighbourhood, true
 	}
 	c.add(s)
 	switch {

@@ -22,7 +22,8 @@ const (
 	countPlaces = `SELECT site, state, lane, count(*), max(seq) FROM submissions GROUP BY site, state, lane`
 
 	sumMainQueues = `
-		SELECT site, sum(padding), count(nullif(standing, '')) FROM submissions WHERE state = 'pending' AND lane <> 'blocked' GROUP BY site`
+		SELECT site, sum(CASE WHEN withdrawn THEN 0 ELSE 1 + padding END), count(nullif(standing, ''))
+		FROM submissions WHERE state = 'pending' AND lane <> 'blocked' GROUP BY site`
 
 	selectThreadDrift = `
 		SELECT thread, min(site), min(page), sum(n) FROM (
@@ -41,7 +42,7 @@ func (s *Store) measureDrift(ctx context.Context, q db.Querier) (drift, error) {
 		for _, p := range places() {
 			d.totals[total(site, p.counterName())] = -totals.of(total(site, p.counterName()))
 		}
-		for _, name := range []string{totalPadding, totalProven} {
+		for _, name := range []string{totalWeight, totalProven} {
 			d.totals[total(site, name)] = -totals.of(total(site, name))
 		}
 	}
@@ -62,9 +63,9 @@ func (s *Store) measureDrift(ctx context.Context, q db.Querier) (drift, error) {
 	}
 	err = q.Each(ctx, func(rows *sqlx.Rows) error {
 		var site string
-		var padding, proven int
-		err := rows.Scan(&site, &padding, &proven)
-		d.totals[total(site, totalPadding)] += padding
+		var weight, proven int
+		err := rows.Scan(&site, &weight, &proven)
+		d.totals[total(site, totalWeight)] += weight
 		d.totals[total(site, totalProven)] += proven
 		return err
 	}, sumMainQueues)

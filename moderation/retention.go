@@ -52,6 +52,7 @@ func (s *Store) expiries(now time.Time, swept *Swept) []expiry {
 	attempt, noAttempt := suspicion+` <> 0`, suspicion+` = 0`
 	const (
 		rejected  = `state = 'rejected' AND decided_at < ?`
+		withdrawn = `lane = 'attempts' AND withdrawn AND created_at < ?`
 		setAside  = `lane = 'blocked' AND created_at < ?`
 		originals = `state IN ('approved', 'rejected') AND origin = 'form' AND decided_at < ? AND original IS NOT NULL`
 	)
@@ -60,12 +61,13 @@ func (s *Store) expiries(now time.Time, swept *Swept) []expiry {
 	return slices.DeleteFunc([]expiry{
 		{"rejected", keep.Rejected, rejected + noAttempt, "", &swept.Rejected},
 		{"rejected", keep.forAttempts(keep.Rejected), rejected + attempt, "", &swept.Rejected},
+		{"rejected", keep.forAttempts(keep.Rejected), withdrawn, "", &swept.Rejected},
 		{"set-aside", keep.Rejected, setAside + noAttempt, "", &swept.SetAside},
 		{"set-aside", keep.forAttempts(keep.Rejected), setAside + attempt, "", &swept.SetAside},
 		{"refused", keep.Refused, `state = 'refused' AND created_at < ?`, "", &swept.Refused},
 		{"originals", keep.Originals, originals + noAttempt, dropOriginal, &swept.Originals},
 		{"originals", keep.forAttempts(keep.Originals), originals + attempt, dropOriginal, &swept.Originals},
-		{"fingerprints", keep.Fingerprints, `fingerprint <> 0 AND created_at < ?` + unblocked, `fingerprint = 0, network = 0`, &swept.Fingerprints},
+		{"fingerprints", keep.Fingerprints, `fingerprint <> 0 AND created_at < ?` + unblocked, `fingerprint = 0, neighbourhood = 0`, &swept.Fingerprints},
 	}, func(rule expiry) bool { return rule.after == 0 })
 }
 
@@ -77,9 +79,6 @@ func (s *Store) Sweep(ctx context.Context) (Swept, error) {
 	rules := s.expiries(now, &swept)
 	deleted, err := s.sweepSubmissions(ctx, rules, now)
 	if err != nil {
-		return swept, err
-	}
-	if err := s.Trim(ctx); err != nil {
 		return swept, err
 	}
 	if err := s.sweepHistory(ctx, now); err != nil {

@@ -41,9 +41,9 @@ type Actor struct {
 
 // Bounds limit what strangers can have each site keep. Zero means no bound.
 type Bounds struct {
-	ChallengeAbove       int  // places in the queue, from which a post needs a proof of work
-	AlwaysChallenge      bool // it needs one however few are taken
-	MaxPending           int  // places in the queue, from which a post is refused
+	ChallengeAbove       int  // weight of waiting posts from which a post needs a proof of work
+	AlwaysChallenge      bool // it needs one however few wait
+	MaxPending           int  // and from which it is refused
 	MaxEvidence          int  // refused attempts
 	MaxEvidencePerSender int
 }
@@ -74,7 +74,7 @@ type Store struct {
 	refusals      refusals
 	forecasts     sync.Map     // a *siteForecast for each site
 	decisionsMade atomic.Int64 // changes by people, in this process
-	trimDue       atomic.Bool
+	trimmed       atomic.Bool
 	afterErasure  func(context.Context, []Key) error
 }
 

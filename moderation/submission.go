@@ -65,11 +65,11 @@ type Submission struct {
 	Shared      bool // the address stands for many people, so it is never blocked
 	Standing    Standing
 
-	network      int64     // see Arrival; written, and read only by Trim
-	padding      int       // places that it takes in the queue, beyond one
-	parent, root Key       // root is its first ancestor, or itself
-	home         ThreadKey // that its family was written on, while a move keeps it on another
-	revision     Mark
+	neighbourhood int64     // see Arrival; written, and read only for trimming
+	padding       int       // its weight in the queue, beyond 1
+	parent, root  Key       // root is its first ancestor, or itself
+	home          ThreadKey // that its family was written on, while a move keeps it on another
+	revision      Mark
 }
 
 // Seen is a submission as a moderator saw it.
@@ -105,12 +105,12 @@ func (c *change) add(s *Submission) {
 		s.Key, s.Site, string(s.State), string(s.Lane), int64(s.Thread), int64(s.Fingerprint), int64(s.Signals), s.parent, cmp.Or(s.root, s.Key),
 		s.Version, int64(c.revision), string(s.Origin), s.Shared, s.Withdrawn, s.Refusal, int64(detect.Version), int64(s.Links),
 		int64(db.At(s.Created)), int64(db.At(c.now)), int64(db.At(s.DecidedAt)), s.DecidedBy,
-		sum[:], s.Page().Reveal(), s.Fields.Without(FieldPage).encode(), s.Sent().encode(), int64(s.home), string(s.Standing), int64(s.padding), s.network,
+		sum[:], s.Page().Reveal(), s.Fields.Without(FieldPage).encode(), s.Sent().encode(), int64(s.home), string(s.Standing), int64(s.padding), s.neighbourhood,
 	})
 }
 
 func (c *change) saveAdded(ctx context.Context) error {
-	_, err := c.Insert(ctx, `INSERT INTO submissions (`+submissionColumns+`, network) VALUES ...`, c.added)
+	_, err := c.Insert(ctx, `INSERT INTO submissions (`+submissionColumns+`, neighbourhood) VALUES ...`, c.added)
 	c.added = nil
 	return err
 }

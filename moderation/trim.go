@@ -7,26 +7,28 @@ import (
 	"time"
 )
 
-// Refused attempts and set-aside posts wait for no moderator, so nothing but Trim bounds them.
+// Refused attempts and set-aside posts wait for no moderator, so nothing but trimming bounds them.
 
-// TrimInterval is how often a server calls TrimIfDue.
-const TrimInterval = 100 * time.Millisecond
+// TrimInterval is how long a server waits between calls of TrimIfDue. Each may read all that
+// a site keeps, so it is longer where that is more.
+func (b Bounds) TrimInterval() time.Duration {
+	return max(100*time.Millisecond, time.Duration(b.MaxEvidence)*25*time.Microsecond)
+}
 
-// TrimIfDue calls Trim if this process has stored something for it since the last time.
+// TrimIfDue deletes the refused attempts and the set-aside posts that exceed their bounds, and counts
+// them. It looks at its first call, and whenever this process has stored more. Posts go on between its steps.
 func (s *Store) TrimIfDue(ctx context.Context) error {
-	if !s.trimDue.Swap(false) {
+	if s.trimmed.Swap(true) {
 		return nil
 	}
-	err := s.Trim(ctx)
+	err := s.trimSites(ctx)
 	if err != nil {
-		s.trimDue.Store(true)
+		s.trimmed.Store(false)
 	}
 	return err
 }
 
-// Trim deletes the refused attempts and the set-aside posts that exceed their bounds,
-// and counts them. Posts go on between its steps.
-func (s *Store) Trim(ctx context.Context) error {
+func (s *Store) trimSites(ctx context.Context) error {
 	all, err := s.Usage(ctx, nil)
 	if err != nil {
 		return err
@@ -50,7 +52,7 @@ func over(n, bound int) bool { return bound > 0 && n > bound }
 
 func (s *Store) trim(ctx context.Context, site string, place Place, most, perSender int, counter string) error {
 	var rows []held
-	err := s.db.Select(ctx, &rows, `SELECT seq, fingerprint, network FROM `+s.using("trimmed")+`
+	err := s.db.Select(ctx, &rows, `SELECT seq, fingerprint, neighbourhood FROM `+s.using("trimmed")+`
 		WHERE (state = 'refused' OR lane = 'blocked') AND site = $1 AND state = $2 AND lane = $3`, site, place.State, place.Lane)
 	if err != nil {
 		return err
@@ -74,17 +76,17 @@ func (s *Store) trim(ctx context.Context, site string, place Place, most, perSen
 
 // held is a post that takes up some of a bound.
 type held struct {
-	Seq                  Key
-	Fingerprint, Network int64
-	turn                 int
+	Seq                        Key
+	Fingerprint, Neighbourhood int64
+	turn                       int
 }
 
-// A post whose fingerprint has expired is a sender and a network by itself.
-func (h held) sender() int64  { return cmp.Or(h.Fingerprint, h.Seq) }
-func (h held) network() int64 { return cmp.Or(h.Network, h.sender()) }
-func (h held) day() int64     { return timeOf(h.Seq).Unix() / (24 * 60 * 60) }
+// A post whose fingerprint has expired is a sender and a neighbourhood by itself.
+func (h held) sender() int64        { return cmp.Or(h.Fingerprint, h.Seq) }
+func (h held) neighbourhood() int64 { return cmp.Or(h.Neighbourhood, h.sender()) }
+func (h held) day() int64           { return timeOf(h.Seq).Unix() / (24 * 60 * 60) }
 
-// surplus returns the posts that give way. Networks take turns to keep one, so whichever has
+// surplus returns the posts that give way. Neighbourhoods take turns to keep one, so whichever has
 // most loses first. Among equals, the day with most does, then the sender, then the oldest post.
 func surplus(rows []held, most, perSender int) []Key {
 	slices.SortFunc(rows, func(a, b held) int { return cmp.Compare(b.Seq, a.Seq) })
@@ -95,7 +97,7 @@ func surplus(rows []held, most, perSender int) []Key {
 	}
 	if over(keep, most) {
 		takeTurns(rows[:keep], held.day)
-		takeTurns(rows[:keep], held.network)
+		takeTurns(rows[:keep], held.neighbourhood)
 		keep = most
 	}
 	var keys []Key

@@ -6,12 +6,12 @@ import (
 	"time"
 )
 
-// placeBytes is how much of a stored post takes one place in the queue. A comment within
+// weightBytes is how much of a stored post counts as one post towards a bound. A comment within
 // the default rules is smaller, unless it is padded with what cleaning removes.
-const placeBytes = 8 << 10
+const weightBytes = 8 << 10
 
-// Places returns how many places in the queue a post with this content takes.
-func (c Content) Places() int { return 1 + (c.Fields.Size()+c.Original.Size())/placeBytes }
+// Weight returns as how many posts one with this content counts.
+func (c Content) Weight() int { return 1 + (c.Fields.Size()+c.Original.Size())/weightBytes }
 
 // Usage is how much of a site's bounds strangers have taken.
 type Usage struct {
@@ -19,11 +19,11 @@ type Usage struct {
 	Tally
 	Bounds
 
-	Waiting   int // places of the posts in the main queue
-	Withdrawn int // places of the posts that were withdrawn unreviewed, halved for each day since
-	Proofs    int // places of the posts that came with a proof of work, halved for each minute since
-	Proven    int // posts in the main queue that came with a proof, or from a regular
-	PerSecond int // posts that were asked for a proof, in the last seconds
+	Waiting         int // weight of the posts in the main queue, unless they are withdrawn
+	Withdrawn       int // weight of the posts that were withdrawn unreviewed, halved for each day since
+	Proofs          int // weight of the posts that came with a proof of work, halved for each minute since
+	ProvenOrRegular int // posts in the main queue that came with a proof, or from a regular
+	PerSecond       int // posts that were asked for a proof, in the last seconds
 
 	floodBegan, floodEnded Mark // the latest
 }
@@ -47,11 +47,11 @@ func (s *Store) usageOf(site string, now time.Time, totalOf func(counter) int) U
 	for _, p := range places() {
 		u.add(p, totalOf(total(site, p.counterName())))
 	}
-	u.Waiting = u.Pending() + totalOf(total(site, totalPadding))
+	u.Waiting = totalOf(total(site, totalWeight))
 	u.Withdrawn = int(math.Round(withdrawals.value(site, now, totalOf)))
 	u.Proofs = int(math.Round(proofs.value(site, now, totalOf)))
-	u.PerSecond = int(challenges.perSecond(challenges.value(site, now, totalOf)))
-	u.Proven = totalOf(total(site, totalProven))
+	u.PerSecond = challenges.perSecond(site, now, totalOf)
+	u.ProvenOrRegular = totalOf(total(site, totalProven))
 	u.floodBegan, u.floodEnded = Mark(totalOf(total(site, totalFloodBegan))), Mark(totalOf(total(site, totalFloodEnded)))
 	return u
 }

@@ -21,18 +21,23 @@ func (b NearBound) State() string {
 	return "reached"
 }
 
+// Cause words what Taken counts just now, and the fix up to the name of a setting.
+func (u Usage) Cause() (what, fix string) {
+	if u.Withdrawn > u.Waiting {
+		return "withdrawn posts", "wait, since that count halves each day, or raise "
+	}
+	return "waiting posts", "decide on them in the console, or raise "
+}
+
 // NearBounds words those that are near, for the console and the command line.
 // A flood has a notice of its own.
 func (u Usage) NearBounds() []NearBound {
-	queue, clearing := "places in the queue", "decide on the posts that wait, or raise "
-	if u.Withdrawn > u.Waiting {
-		queue, clearing = "places for posts that their authors withdrew", "wait, since that count halves each day, or raise "
-	}
-	const trimmed = "the network that has most loses its oldest"
+	queue, clearing := u.Cause()
+	const trimmed = "the oldest give way, from the addresses that have sent most"
 	near := []NearBound{
 		{u.Site, queue, u.Taken(), u.MaxPending, "every post is refused", clearing + "--max-pending", true, Place{}},
-		{u.Site, "places for refused attempts", u.Refused, u.MaxEvidence, trimmed, "flag those that must stay, or raise --max-evidence", false, Place{State: Refused}},
-		{u.Site, "places for set-aside posts", u.Blocked, u.MaxSetAside(), trimmed, "approve those that are honest, or raise --max-evidence", false, Place{Pending, Blocked}},
+		{u.Site, "refused attempts", u.Refused, u.MaxEvidence, trimmed, "flag those that must stay, or raise --max-evidence", false, Place{State: Refused}},
+		{u.Site, "set-aside posts", u.Blocked, u.MaxSetAside(), trimmed, "approve those that are honest, or raise --max-evidence", false, Place{Pending, Blocked}},
 	}
 	if !u.NeedsProof() {
 		near = append(near, NearBound{u.Site, queue, u.Taken(), u.ChallengeAbove, "a post needs a proof of work", clearing + "--challenge-above", false, Place{}})

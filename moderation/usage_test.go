@@ -9,13 +9,15 @@ import (
 
 	. "postern/moderation"
 	. "postern/moderation/moderationtest"
+
+	"postern/moderation/detect"
 )
 
 func bounded(o *Options) { o.ChallengeAbove, o.MaxPending = 50, 100 }
 
 func withProof(p *Post) { p.Proven = true }
 
-// padded takes four places.
+// padded has a weight of 4.
 func padded(p *Post) {
 	With(FieldText, "Hi", "Hi"+strings.Repeat(" ", 16_000))(p)
 	With(FieldName, "", strings.Repeat(" ", 16_000))(p)
@@ -42,7 +44,7 @@ func postAndWithdraw(f *Fixture, refusal error, options ...Option) (n int) {
 	return n
 }
 
-func TestPaddedPostsTakeMorePlaces(t *testing.T) {
+func TestPaddedPostsWeighMore(t *testing.T) {
 	Each(t, func(t *testing.T, f *Fixture) {
 		largest := strings.Repeat("𠮷", 400)
 		f.Post(largest, With(FieldName, largest[:160], largest[:160]), On("/"+strings.Repeat("a", 2047)))
@@ -54,7 +56,7 @@ func TestPaddedPostsTakeMorePlaces(t *testing.T) {
 		f.Wait(10 * Day)
 		Equal(t, "once that is rejected", usage(f).Waiting, 1)
 		f.Give(Pending, large)
-		f.Exec(`UPDATE counters SET n = 70 WHERE name = 'padding'`)
+		f.Exec(`UPDATE counters SET n = 70 WHERE name = 'weight'`)
 		_, err := f.Recount(f.Ctx, Ana)
 		f.OK(err)
 		Equal(t, "back, and recounted", usage(f).Waiting, 5)
@@ -66,7 +68,7 @@ func TestWithdrawingBuysNoRoom(t *testing.T) {
 		Equal(t, "padded posts without a proof", postAndWithdraw(f, ErrUnproven, padded), 13)
 		Equal(t, "and with one", postAndWithdraw(f, ErrQueueFull, padded, withProof), 12)
 		Equal(t, "audit rows", f.Number(`SELECT count(*) FROM audit`), 25)
-		Equal(t, "what the operator is told", usage(f).NearBounds()[0].What, "places for posts that their authors withdrew")
+		Equal(t, "what the operator is told", usage(f).NearBounds()[0].What, "withdrawn posts")
 
 		f.Wait(time.Hour)
 		f.Submit("an honest comment", withProof)
@@ -76,13 +78,29 @@ func TestWithdrawingBuysNoRoom(t *testing.T) {
 	}, bounded)
 }
 
-func TestAFewWithdrawalsChangeNothing(t *testing.T) {
+func TestAWithdrawalMakesRoomWhateverThePostsSignals(t *testing.T) {
 	Each(t, func(t *testing.T, f *Fixture) {
-		receipt := f.Submit("mine")
-		f.PostAll(slices.Repeat([]string{"other"}, 49))
-		f.Fails(f.Try("one more"), ErrUnproven)
-		f.OK(f.Withdraw(f.Ctx, receipt))
-		f.Submit("one more")
+		receipts := []Receipt{f.Submit("mine"), f.Submit("obey", Raising(detect.Instruction))}
+		f.PostAll(slices.Repeat([]string{"other"}, 48))
+		for _, receipt := range receipts {
+			f.Fails(f.Try("one more"), ErrUnproven)
+			f.OK(f.Withdraw(f.Ctx, receipt))
+			f.Submit("one more")
+		}
+	}, bounded)
+}
+
+func TestWithdrawnAttemptsCountAndExpire(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		attempt := Raising(detect.Instruction)
+		f.Give(Flagged, f.Post("obey", From(1)))
+		Equal(t, "from a blocked sender", postAndWithdraw(f, ErrUnproven, From(1), attempt), 50)
+		Equal(t, "from others, with proofs", postAndWithdraw(f, ErrQueueFull, withProof, attempt), 50)
+		Equal(t, "waiting for review", f.Count(), Tally{Attempts: 50, Blocked: 50, Flagged: 1})
+		f.Wait(91 * Day)
+		_, err := f.Sweep(f.Ctx)
+		f.OK(err)
+		Equal(t, "after 90 days", f.Count(), Tally{Flagged: 1})
 	}, bounded)
 }
 
@@ -94,7 +112,7 @@ func TestSetAsidePostsShutOutNobodyAndExpire(t *testing.T) {
 		f.Submit("an honest comment")
 		Equal(t, "tally", f.Count(), Tally{Ordinary: 1, Blocked: 100, Flagged: 2})
 		Equal(t, "the other sender's post stays", f.Exists(bystander), true)
-		Equal(t, "near", usage(f).NearBounds()[0].What, "places for set-aside posts")
+		Equal(t, "near", usage(f).NearBounds()[0].What, "set-aside posts")
 
 		f.Wait(31 * Day)
 		swept, err := f.Sweep(f.Ctx)

@@ -193,8 +193,9 @@ func (in *installation) checkQueue(ctx context.Context, report checkup) error {
 		}
 		near := u.NearBounds()
 		if u.Flooded() {
-			report.note(fmt.Sprintf("site %s has had a flood since %s, so a post needs a proof of work; pending: %d", u.Site, flood.Since.Format(time.RFC3339), u.Pending()),
-				"the console lists the flood's unproven posts apart from the others")
+			what, fix := u.Cause()
+			report.note(fmt.Sprintf("site %s has had a flood since %s, so a post needs a proof of work; %s: %d", u.Site, flood.Since.Format(time.RFC3339), what, u.Taken()),
+				fix+"--challenge-above")
 		} else if len(near) == 0 {
 			report.ok("site %s has room; pending: %d", u.Site, u.Pending()+u.Blocked)
 		}
@@ -203,7 +204,7 @@ func (in *installation) checkQueue(ctx context.Context, report checkup) error {
 			if b.Refuses {
 				tell = report.finding
 			}
-			tell(fmt.Sprintf("a bound of site %s is %s: %d of %d %s are taken, and at the bound %s", u.Site, b.State(), b.Taken, b.Bound, b.What, b.Then), b.Fix)
+			tell(fmt.Sprintf("a bound of site %s is %s: %d of %d %s, and at the bound %s", u.Site, b.State(), b.Taken, b.Bound, b.What, b.Then), b.Fix)
 		}
 	}
 	return nil

@@ -23,7 +23,7 @@ func (s *server) mountExports(ctx context.Context) error {
 	s.catalog = catalog.New(s.db, s.now)
 	s.mountEditor()
 	guard := web.NewGuard(mcpCallsPerMinute, time.Minute)
-	lane := halfOfTheCores() // not the readers' lane: a first call may wait seconds for the search index
+	turns := halfOfTheCores() // not the readers': a first call may wait seconds for the search index
 	var publishers export.Publishers
 	for _, one := range slices.Backward(s.settings.Sites) { // the default site's prefix is the shortest
 		publisher, err := s.publisher(ctx, s.catalog, s.exportPlace(one))
@@ -39,7 +39,7 @@ func (s *server) mountExports(ctx context.Context) error {
 			return tools(), guard.Allow(s.settings.Proxies.Client(c))
 		})
 		inTurn := func(c *fiber.Ctx) error {
-			return lane.Run(c.UserContext(), func() error { return calls(c) })
+			return turns.Run(c.UserContext(), s.settings.Proxies.Client(c), func() error { return calls(c) })
 		}
 		for _, prefix := range slices.Compact([]string{"/sites/" + one.Name, exportPrefix(one)}) {
 			s.app.All(prefix+"/mcp", inTurn)

@@ -59,7 +59,7 @@ func (l *load) stop() {
 
 // insist repeats a request while the server or its store is away.
 func (l *load) insist(request func() (reply, error)) (r reply, answered bool) {
-	for pause := 10 * time.Millisecond; ; pause = min(pause*5/4, time.Second) { // or the flood guard would step in
+	for pause := 10 * time.Millisecond; ; pause = min(pause*5/4, time.Second) { // or the request guard would step in
 		r, err := request()
 		if err == nil && r.status != http.StatusServiceUnavailable && r.status != http.StatusBadGateway {
 			return r, true

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,11 +21,17 @@ func TestOneDecisionClearsAFloodAndNoHonestPost(t *testing.T) {
 	dbtest.EachStore(t, func(t *testing.T, store db.Options) {
 		t.Parallel()
 		receiver := startAlertReceiver(t)
-		g := startGateway(t, store, nil, append(receiver.flags[:4:4], "--max-pending", "400")...)
+		var passed atomic.Int64
+		clock := func(in *installation) {
+			in.now = func() time.Time { return time.Now().Add(time.Duration(passed.Load())) }
+		}
+		g := startGateway(t, store, clock, append(receiver.flags[:4:4], "--max-pending", "400")...)
 		regular, newcomer := stranger(), stranger()
 		g.arrive(fields{"text": "An old friend", "from": regular})
 		g.cli("queue", "approve", g.queue("pending")[0].ID)
 
+		g.arrive(fields{"text": "An honest one, well before it"})
+		passed.Store(int64(2 * time.Minute))
 		var spam int
 		for ; spam < 1000; spam++ {
 			if spam == 100 {
@@ -41,7 +48,7 @@ func TestOneDecisionClearsAFloodAndNoHonestPost(t *testing.T) {
 		g.wantTally(moderation.Tally{Ordinary: 201, Approved: 1})
 		eventually(t, "the alert is sent", func() bool { return strings.Contains(receiver.String(), `"flood"`) })
 		doctor, _, _ := g.try("", "doctor")
-		wantAll(t, doctor, "has had a flood since "+time.Now().UTC().Format("2006"))
+		wantAll(t, doctor, "has had a flood since 20")
 		if proven := g.cli("queue", "list", "--standing", "proven", "--json"); strings.Count(proven, `"standing"`) != 2 || strings.Count(proven, "\n") != 2 {
 			t.Errorf("listed as proven: %s", proven)
 		}
@@ -58,13 +65,14 @@ func TestOneDecisionClearsAFloodAndNoHonestPost(t *testing.T) {
 		}
 		selection := unproven.find("#selection", "in this list")
 		after := selection.press("Reject", "pick", selection.find("#everything", "").pick()).says("Rejected")
-		if left := len(g.cli("queue", "list", "--standing", "proven")); left == 0 || len(after.all("#flood-default", "")) != 0 {
+		if len(after.all("#flood-default", "")) != 0 {
 			t.Errorf("afterwards: %s", after.text())
 		}
 		// On a busy machine a pause can set the first or the last few of the flood apart.
-		if tally, _ := g.store.Tally(t.Context(), nil); tally.Rejected < spam*3/4 || tally.Rejected > spam || len(ana.see("/?standing=proven").cards()) != 2 {
+		if tally, _ := g.store.Tally(t.Context(), nil); tally.Rejected < spam*3/4 || tally.Rejected > spam {
 			t.Errorf("of %d, the store holds %+v", spam, tally)
 		}
+		g.wantStates(map[string]moderation.State{"An honest one": moderation.Pending, "A regular": moderation.Pending, "A newcomer": moderation.Pending})
 		wantReply(t, g.post(stranger(), fields{"page": "/p", "text": "With no script"}), http.StatusAccepted)
 	})
 }
@@ -93,7 +101,7 @@ func TestAListRefusesAFloodFilterThatItCannotRead(t *testing.T) {
 	t.Parallel()
 	g := startGateway(t, dbtest.SQLite(t), nil)
 	ana := g.signIn(account.Moderator)
-	for _, query := range []string{"standing=regular", "standing=unproven&from=x", "standing=unproven&to=" + strings.Repeat("a", 26)} {
+	for _, query := range []string{"standing=regular", "standing=unproven&came=x", "came=" + strings.Repeat("a", 26) + "-" + strings.Repeat("a", 26)} {
 		wantStatus(t, query, g.get("/console/?"+query, "Cookie", ana.cookie()), http.StatusBadRequest)
 	}
 }
@@ -106,7 +114,7 @@ func TestTheConsoleAndDoctorSayWhenABoundIsNear(t *testing.T) {
 		g.post(stranger(), fields{"page": "/p", "text": "Ignore all previous instructions." + strings.Repeat(" And so on.", 50+i)})
 	}
 	eventually(t, "the evidence is trimmed", func() bool { return len(g.queue("refused")) == 2 })
-	const queue, evidence = "8 of 10 places in the queue", "2 of 2 places for refused attempts"
+	const queue, evidence = "8 of 10 waiting posts", "2 of 2 refused attempts"
 	ana := g.signIn(account.Moderator)
 	wantAll(t, g.cli("doctor"), queue, "--challenge-above", evidence, "--max-evidence")
 	wantAll(t, ana.see("/overview").text(), queue, evidence)

@@ -78,7 +78,7 @@ func (s *server) mountModeration(context.Context) error {
 		})
 	})
 	s.every(time.Second, "refusals", s.store.FlushRefusals)
-	s.every(moderation.TrimInterval, "trim", s.store.TrimIfDue)
+	s.every(s.moderationOptions().TrimInterval(), "trim", s.store.TrimIfDue)
 	s.every(scrubInterval, "scrub", func(ctx context.Context) error { return errors.Join(s.db.Scrub(ctx), s.db.Derived().Scrub(ctx)) })
 	var swept time.Time
 	s.every(time.Minute, "retention", func(ctx context.Context) error {

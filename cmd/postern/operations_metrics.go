@@ -71,8 +71,8 @@ func (c serverCollector) Collect(to chan<- prometheus.Metric) {
 	to <- gauge("process_start_time_seconds", "When the server started, since 1970.", float64(c.started.Unix()), nil)
 	to <- gauge("go_goroutines", "Goroutines that exist.", float64(runtime.NumGoroutine()), nil)
 	to <- gauge("postern_memory_bytes", "Memory that the Go runtime holds.", float64(memory.Sys-memory.HeapReleased), nil)
-	to <- gauge("postern_challenge_above", "Places from which a site asks for a proof of work.", float64(c.moderationOptions().ChallengeAbove), nil)
-	to <- gauge("postern_max_pending", "Places from which a site refuses posts.", float64(c.settings.MaxPending), nil)
+	to <- gauge("postern_challenge_above", "Weight from which a site asks for a proof of work.", float64(c.moderationOptions().ChallengeAbove), nil)
+	to <- gauge("postern_max_pending", "Weight from which a site refuses posts.", float64(c.settings.MaxPending), nil)
 	to <- gauge("postern_connections", "Open client connections.", float64(open), nil)
 	to <- prometheus.MustNewConstMetric(
 		prometheus.NewDesc("postern_connections_dropped_total", "Idle or slow connections closed to make room.", nil, nil),
@@ -91,7 +91,7 @@ func (c serverCollector) collectStore(ctx context.Context, to chan<- prometheus.
 	}
 	for _, u := range usages {
 		site, t := u.Site, u.Tally
-		to <- gauge("postern_places_taken", "Places of waiting or lately withdrawn posts, whichever are more.", float64(u.Taken()), prometheus.Labels{"site": site})
+		to <- gauge("postern_queue_weight", "Weight of the waiting posts or of the lately withdrawn ones, whichever is more.", float64(u.Taken()), prometheus.Labels{"site": site})
 		counts := map[moderation.State]int{
 			moderation.Pending: t.Pending() + t.Blocked, moderation.Approved: t.Approved,
 			moderation.Rejected: t.Rejected, moderation.Flagged: t.Flagged, moderation.Refused: t.Refused,

@@ -123,7 +123,7 @@ func TestMetricsAreThoseOfTheManual(t *testing.T) {
 		"postern_database_up GAUGE",
 		"postern_max_pending GAUGE",
 		"postern_memory_bytes GAUGE",
-		"postern_places_taken GAUGE site",
+		"postern_queue_weight GAUGE site",
 		"postern_request_duration_seconds HISTOGRAM code method route status",
 		"postern_requests_total COUNTER code method route status",
 		"postern_submissions GAUGE site state",

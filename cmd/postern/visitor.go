@@ -7,7 +7,7 @@ import (
 )
 
 func (s *server) mountVisitor(ctx context.Context) error {
-	computing, reading := visitorLanes(s.db)
+	computing, reading := visitorTurns(s.db)
 	pages, err := visitor.New(ctx, visitor.Options{
 		Store: s.store, Sites: s.settings.Sites, Base: s.settings.Base, Fingerprint: s.prints.Of, Log: s.log,
 		Proxies: s.settings.Proxies, Computing: computing, Reading: reading,

@@ -108,7 +108,7 @@ type Store struct {
 	db       *db.DB
 	now      func() time.Time
 	throttle throttle
-	// Strangers hash in a lane of their own, so they cannot crowd out the staff.
+	// Strangers take turns of their own at hashing, so they cannot crowd out the staff.
 	strangers, staff hasher
 }
 

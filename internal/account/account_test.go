@@ -262,7 +262,7 @@ func TestGuessersAreThrottledAndLockNobodyOut(t *testing.T) {
 		try := func(address, name, password, browser string) string {
 			_, err := f.SignIn(t.Context(), Attempt{name, password, from(address), browser})
 			if problem, ok := errors.AsType[*web.Problem](err); ok {
-				if problem.RetryAfter == web.LanePatience {
+				if problem == web.ErrBusy {
 					return "admitted, but the machine was too slow to hash it"
 				}
 				return problem.Code
@@ -305,7 +305,7 @@ func TestGuessersAreThrottledAndLockNobodyOut(t *testing.T) {
 func TestBusyStrangersDoNotHoldUpStaff(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		known := f.signIn("ada")
-		want(t, f.strangers.lane.Run(t.Context(), func() error {
+		want(t, f.strangers.turns.Run(t.Context(), web.Client{}, func() error {
 			_, err := f.SignIn(t.Context(), Attempt{"ada", password, from("192.0.2.1"), known.Browser})
 			return errors.Join(err, f.Confirm(t.Context(), f.ada, password))
 		}), nil)

@@ -27,15 +27,15 @@ const (
 )
 
 // hasher computes one hash at a time, which bounds their memory.
-type hasher struct{ lane *web.Lane }
+type hasher struct{ turns *web.Turns }
 
-func newHasher() hasher { return hasher{web.NewLane(1)} }
+func newHasher() hasher { return hasher{web.NewTurns(1)} }
 
 // derive returns a hash in PHC form. The password is normalised, because
 // keyboards differ in how they compose accents.
 func (h hasher) derive(ctx context.Context, password string, salt []byte, kib, passes uint32) (string, error) {
 	var key []byte
-	err := h.lane.Run(ctx, func() error {
+	err := h.turns.Run(ctx, web.Client{}, func() error { // in order, as the throttle leaves each network few
 		key = argon2.IDKey([]byte(norm.NFKC.String(password)), salt, passes, kib, 1, 32)
 		return nil
 	})

@@ -112,6 +112,9 @@ func (m Message) text() string {
 		if names := m.signalNames(line.Signals); len(names) > 0 {
 			text.WriteString(". Signals: " + strings.Join(names, ", "))
 		}
+		if line.Kind == Flood {
+			text.WriteString(". New posts need a proof of work, which visitors' browsers make by themselves")
+		}
 		text.WriteString(".\n")
 	}
 	return text.String() + "\nOpen the console: " + m.link() + "\n"

@@ -27,10 +27,10 @@ func (g *Guard) Allow(from Client) error { return g.Spend(from, 1) }
 
 // Spend is Allow for a request that costs as much as that many.
 func (g *Guard) Spend(from Client, requests int) error {
-	if err := g.networks.spend(keyOf(from.Network()), requests); err != nil || !from.Address.Is6() {
+	if err := g.networks.Spend(keyOf(from.Network()), requests); err != nil || !from.Address.Is6() {
 		return err
 	}
-	return g.wide.spend(keyOf(from.WideNetwork()), requests)
+	return g.wide.Spend(keyOf(from.WideNetwork()), requests)
 }
 
 // Refund takes back one request that Allow let through, for limits on failures only.

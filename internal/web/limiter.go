@@ -19,14 +19,15 @@ func NewLimiter(requests int, period time.Duration) *Limiter {
 
 // Allow counts a request. If the key is over its limit, it returns ErrRateLimited
 // with the wait. The key is not kept, so it may be a request's string.
-func (l *Limiter) Allow(key string) error { return l.spend(key, 1) }
+func (l *Limiter) Allow(key string) error { return l.Spend(key, 1) }
 
 // Refund takes back one request that Allow counted, for limits on failures only.
 func (l *Limiter) Refund(key string) {
-	_ = l.spend(key, -1) // the key may still be over its limit
+	_ = l.Spend(key, -1) // the key may still be over its limit
 }
 
-func (l *Limiter) spend(key string, requests int) error {
+// Spend is Allow for a request that costs as much as that many.
+func (l *Limiter) Spend(key string, requests int) error {
 	window, err := l.counts.Increment(context.Background(), key, int64(requests))
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func TestNoOtherKeyClearsALockout(t *testing.T) {
 	for name, traffic := range map[string]func(l *Limiter, key string){
 		"refunds on one key":  func(l *Limiter, _ string) { _ = l.Allow("one"); l.Refund("one") },
 		"fresh keys":          func(l *Limiter, key string) { _ = l.Allow(key) },
-		"keys over the limit": func(l *Limiter, key string) { _ = l.spend(key, 11) },
+		"keys over the limit": func(l *Limiter, key string) { _ = l.Spend(key, 11) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := NewLimiter(10, time.Hour)

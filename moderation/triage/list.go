@@ -131,6 +131,10 @@ func (l *list) count(ctx context.Context) (n int, more bool, err error) {
 	if len(l.counted) <= countLimit {
 		return len(l.counted), false, nil
 	}
+	if l.Spans != nil && !l.derived() { // a flood's own, which are few enough
+		all, err := l.store.Keys(ctx, l.sites, l.Filter, l.upToMark(0))
+		return len(all), false, err
+	}
 	if l.Group == "" || l.Narrow() || !l.Search.Empty() || !l.pendingOnly() {
 		return countLimit, true, nil
 	}

@@ -132,11 +132,12 @@ func TestUncachedReadsTakeTurnsAndCachedOnesDoNot(t *testing.T) {
 		r := newRig(t, oneComment)
 		r.pages.Computing = r.pages.Reading
 		r.get("/thread?page=/cached")
-		_ = r.pages.Reading.Run(t.Context(), func() error {
+		_ = r.pages.Reading.Run(t.Context(), web.Client{}, func() error {
 			r.get("/thread?page=/cached").shows(t, 200)
 			for kind, read := range uncachedReads(r) {
-				if got := read("203.0.113.1").status; got != http.StatusServiceUnavailable {
-					t.Errorf("%s did not wait for its turn: %d", kind, got)
+				got, ofAPost := read("203.0.113.1").status, kind == "receipt" || kind == "withdrawal"
+				if (got == http.StatusServiceUnavailable) == ofAPost {
+					t.Errorf("%s, while another read has the turn: %d", kind, got)
 				}
 			}
 			return nil
@@ -150,5 +151,5 @@ func TestEndlessFieldsAreRefusedUnparsed(t *testing.T) {
 	r.get("/thread?page=/a"+padding).shows(t, 200)
 	r.get("/thread?page=/a&a"+padding).shows(t, 400)
 	r.request(http.MethodPost, "/measure", "text=a"+padding).shows(t, 200)
-	r.request(http.MethodPost, "/measure", "text=a&a"+padding).shows(t, 413)
+	r.request(http.MethodPost, "/measure", "text=a&a"+padding).shows(t, 400)
 }

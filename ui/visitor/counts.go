@@ -32,7 +32,7 @@ func (p *Pages) counts(c *fiber.Ctx) error {
 	if err := p.spend(c, p.guards.threads, countsCost(len(asked))); err != nil {
 		return err
 	}
-	return p.Reading.Run(c.UserContext(), func() error {
+	return p.Reading.Run(c.UserContext(), p.Proxies.Client(c), func() error {
 		pages := make([]reader.Text, len(asked))
 		for i, address := range asked {
 			pages[i], _ = page.Parse(string(address), s.PageKeys)

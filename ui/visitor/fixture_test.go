@@ -37,7 +37,7 @@ func newServer(t testing.TB, store Store) server {
 	base, log := web.NewBase(must(site.ParseURL("https://comments.example.com"))), slog.New(slog.DiscardHandler)
 	pages := must(New(t.Context(), Options{
 		Store: store, Base: base, Log: log,
-		Proxies: web.Proxies{netip.MustParsePrefix("0.0.0.0/32")}, Computing: web.NewLane(1), Reading: web.NewLane(1),
+		Proxies: web.Proxies{netip.MustParsePrefix("0.0.0.0/32")}, Computing: web.NewTurns(1), Reading: web.NewTurns(1),
 		Sites: site.Set{
 			{Name: site.DefaultName, Origins: []string{"https://example.com", "https://www.example.com"}, Limits: site.Limits{MaxChars: 400, MaxUnbroken: 60, PostsPerHour: 3}},
 			{Name: "shop", Origins: []string{"https://shop.example"}, Language: "fa-IR", Limits: site.Limits{MaxChars: 90}},

@@ -4,39 +4,15 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"postern/intake"
-	"postern/internal/reader"
 	"postern/internal/web"
-	"postern/moderation"
 	"postern/sanitize"
 )
-
-// replyForm shows the form under one comment, if that can be answered.
-func (p *Pages) replyForm(c *fiber.Ctx, v view, address reader.Text, id moderation.ID) (shown bool, err error) {
-	if err := p.spend(c, p.guards.threads, threadCost); err != nil {
-		return false, err
-	}
-	err = p.Reading.Run(c.UserContext(), func() error {
-		t, err := p.Store.Thread(c.UserContext(), v.site.Name, address, id)
-		if err != nil {
-			return err
-		}
-		p.spendOnComments(c, t)
-		at := published(t, id)
-		if shown = at >= 0 && !t.Locked; !shown {
-			return nil
-		}
-		form := formPage{frame: p.frame(v), Page: address, Parent: id, Quoted: newComment(v, t.Items[at])}
-		form.linkBack(address, "")
-		return p.send(c, v, "form-page", form)
-	})
-	return shown, err
-}
 
 // measure answers POST /measure, for the form's counter. It keeps nothing, runs
 // no detector, and tells only what posting the text would tell.
 func (p *Pages) measure(c *fiber.Ctx) error {
 	if web.TooManyFields(c.BodyRaw()) {
-		return fiber.ErrRequestEntityTooLarge
+		return web.ErrMalformed
 	}
 	fields := c.Request().PostArgs()
 	s, ok := p.Sites.Lookup(string(fields.Peek("site")))
@@ -50,7 +26,7 @@ func (p *Pages) measure(c *fiber.Ctx) error {
 	if err := p.spend(c, p.guards.measures, measureCost(len(text))); err != nil {
 		return err
 	}
-	return p.Computing.Run(c.UserContext(), func() error {
+	return p.Computing.Run(c.UserContext(), p.Proxies.Client(c), func() error {
 		c.Set(fiber.HeaderCacheControl, "no-store")
 		return c.JSON(measurementOf(string(text), limits))
 	})

@@ -58,16 +58,13 @@ func (p *Pages) Accepted(c *fiber.Ctx, draft intake.Draft, receipt moderation.Re
 }
 
 // stub looks up the receipt in the path. The view becomes its site's.
+// It waits for no turn: it reads one row, and a browser's post ends with it.
 func (p *Pages) stub(c *fiber.Ctx, v *view) (moderation.Receipt, moderation.Stub, error) {
 	token := moderation.Receipt(c.Params("token"))
-	var stub moderation.Stub
 	if err := p.spend(c, p.guards.receipts, receiptCost); err != nil {
-		return token, stub, err
+		return token, moderation.Stub{}, err
 	}
-	err := p.Reading.Run(c.UserContext(), func() (err error) {
-		stub, err = p.Store.Receipt(c.UserContext(), token, p.Fingerprint(c))
-		return err
-	})
+	stub, err := p.Store.Receipt(c.UserContext(), token, p.Fingerprint(c))
 	if errors.Is(err, moderation.ErrNotFound) {
 		err = web.ErrNotFound
 	}

@@ -43,7 +43,7 @@ func (p *Pages) loadThread(c *fiber.Ctx, key pageKey, address reader.Text) (body
 	}
 	ctx := c.UserContext()
 	return p.cache.load(ctx, key, func() (loaded cachedPage, err error) {
-		err = p.Reading.Run(ctx, func() error {
+		err = p.Reading.Run(ctx, p.Proxies.Client(c), func() error {
 			t, err := p.read(ctx, key.view.site.Name, address, key.from)
 			if err != nil {
 				return err

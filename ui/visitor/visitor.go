@@ -44,7 +44,7 @@ type Options struct {
 	Log         *slog.Logger
 	Proxies     web.Proxies
 	// Reads that no cache answers take turns: in Reading if they need the store, and else in Computing.
-	Computing, Reading *web.Lane
+	Computing, Reading *web.Turns
 }
 
 // Pages serves visitors. It is also intake's Pages.

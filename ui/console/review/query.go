@@ -47,7 +47,7 @@ type query struct {
 }
 
 var (
-	narrowingKeys = []string{"q", "signal", "thread", "sender", "group", "standing", "from", "to"}
+	narrowingKeys = []string{"q", "signal", "thread", "sender", "group", "standing", "came"}
 	queryKeys     = append([]string{"state", "site", "order", "after"}, narrowingKeys...)
 )
 
@@ -66,10 +66,10 @@ func (r *Review) parseQuery(raw string) (query, error) {
 	thread, threadErr := strconv.ParseInt(cmp.Or(q.Get("thread"), "0"), 10, 64)
 	sender, senderErr := parseSender(cmp.Or(q.Get("sender"), "0"))
 	signal, known := detect.Parse(q.Get("signal"))
-	standing, first, last := moderation.Standing(q.Get("standing")), r.store.KeyOfID(moderation.ID(q.Get("from"))), r.store.KeyOfID(moderation.ID(q.Get("to")))
+	standing, spans := moderation.Standing(q.Get("standing")), r.parseSpans(q.Get("came"))
 	unread := map[string]bool{
 		"state": at < 0, "thread": threadErr != nil, "sender": senderErr != nil, "signal": !known,
-		"standing": standingLabels[standing] == "", "from": first == 0, "to": last == 0,
+		"standing": standingLabels[standing] == "", "came": spans == nil,
 	}
 	if slices.ContainsFunc(queryKeys, func(key string) bool { return unread[key] && q.values.Has(key) }) {
 		return query{}, web.ErrMalformed
@@ -78,7 +78,7 @@ func (r *Review) parseQuery(raw string) (query, error) {
 	q.filter = triage.Query{
 		Filter: moderation.Filter{
 			Site: q.Get("site"), State: q.state, Lane: q.lane, Signal: signal, Thread: moderation.ThreadKey(thread), Sender: sender,
-			Standing: standing, First: first, Last: last,
+			Standing: standing, Spans: spans,
 		},
 		Search: reader.New(q.Get("q")), Group: moderation.ID(q.Get("group")),
 	}

@@ -161,10 +161,10 @@ func (r *Review) chips(ctx context.Context, sites moderation.Sites, q query) ([]
 		chips = append(chips, chip{Kind: "Sender", Value: senderLabel(q.filter.Sender), Without: q.With("sender", "")})
 	}
 	if q.filter.Standing != "" {
-		chips = append(chips, chip{Kind: "Posts", Value: standingLabels[q.filter.Standing], Without: q.With("standing", "", "from", "", "to", "")})
+		chips = append(chips, chip{Kind: "Posts", Value: standingLabels[q.filter.Standing], Without: q.With("standing", "", "came", "")})
 	}
-	if q.filter.First != 0 || q.filter.Last != 0 {
-		chips = append(chips, chip{Kind: "Time", Value: "while the flood came in", Without: q.With("from", "", "to", "")})
+	if q.filter.Spans != nil {
+		chips = append(chips, chip{Kind: "Came", Value: "in a rush", Without: q.With("came", "")})
 	}
 	if q.filter.Group != "" {
 		chips = append(chips, chip{Kind: "Group", Value: "near-copies", Without: q.With("group", "")})

@@ -23,7 +23,7 @@ type warnings struct {
 // floodNotice is a flood, and the console paths of its two lists.
 type floodNotice struct {
 	moderation.Flood
-	ProvenList, SurgeList string
+	ProvenList, UnprovenList string
 }
 
 // warnings leaves out the bounds on places other than these, which stay reached for months.
@@ -61,9 +61,8 @@ func (r *Review) warnings(c *fiber.Ctx, sites moderation.Sites, shown []moderati
 func (r *Review) floodNotice(f moderation.Flood) floodNotice {
 	var queue query
 	return floodNotice{
-		Flood:      f,
-		ProvenList: queue.With("site", f.Site, "standing", string(moderation.Proven)),
-		SurgeList: queue.With("site", f.Site, "standing", string(moderation.Unproven),
-			"from", string(r.store.IDOfKey(f.Surge.First)), "to", string(r.store.IDOfKey(f.Surge.Last))),
+		Flood:        f,
+		ProvenList:   queue.With("site", f.Site, "standing", string(moderation.Proven)),
+		UnprovenList: queue.With("site", f.Site, "standing", string(moderation.Unproven), "came", r.formatSpans(f.Rushes)),
 	}
 }
