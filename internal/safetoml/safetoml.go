@@ -1,76 +1,70 @@
-// Package safetoml reads TOML in memory that is in proportion to its size. The library
-// keeps the whole path of every key, so a few kilobytes of nesting would take gigabytes.
+// Package safetoml reads TOML at a bounded cost, with errors that quote no value.
 package safetoml
 
 import (
+	"errors"
+	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 
-	"github.com/BurntSushi/toml"
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-const (
-	maxDepth     = 32
-	maxPathBytes = 1024
-)
+// maxKeys bounds the library's search for duplicates, which compares each key with all
+// before it. The library itself bounds the nesting of arrays and inline tables.
+const maxKeys = 10_000
 
-// Decode returns a document's top table. An error is a toml.ParseError.
-func Decode(text string) (map[string]any, error) {
-	if err := checkPaths(text); err != nil {
-		return nil, err
+// Error says where a document is wrong. It may name a key, but quotes no value, which may be a secret.
+type Error struct {
+	Line    int
+	Problem string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
+
+// quotations matches the parts of the library's messages that repeat a character or a number.
+var quotations = regexp.MustCompile(`( but got|:)? U\+[0-9A-F]+( '.')?|: strconv\..*`)
+
+// Decode returns a document's top table, or else what is wrong with it.
+func Decode(text string) (map[string]any, *Error) {
+	document := []byte(strings.TrimPrefix(text, "\ufeff"))
+	if fault := checkKeys(document); fault != nil {
+		return nil, fault
 	}
 	var top map[string]any
-	_, err := toml.Decode(text, &top)
-	return top, err
+	if err := toml.Unmarshal(document, &top); err != nil {
+		fault := &Error{Line: 1, Problem: quotations.ReplaceAllString(strings.TrimPrefix(err.Error(), "toml: "), "")}
+		if cause, ok := errors.AsType[*toml.DecodeError](err); ok {
+			fault.Line, _ = cause.Position()
+		}
+		return nil, fault
+	}
+	return top, nil
 }
 
-// tokens matches a string of any of the four kinds, a comment, a bare word or one character.
-var tokens = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^(?:"""(?:\\.|[^\\])*?(?:"{3,5}|\\?$)|'''.*?(?:'{3,5}|$)|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?|#[^\n]*|[\w-]+|.)`)
-})
-
-// path measures the way from the top of a document to a key or a value.
-type path struct {
-	depth, bytes int
-	inKey        bool
-}
-
-// checkPaths refuses a path that is too deep or too long. It leaves the syntax to the library.
-func checkPaths(text string) error {
-	table := path{inKey: true} // of the last [header]
-	at := table
-	var open []path // where each open array or inline table begins its items
-	for rest := text; rest != ""; {
-		token := tokens().FindString(rest)
-		switch c := token[0]; {
-		case c == '\n' && len(open) == 0:
-			at = table
-		case c == '[' && len(open) == 0 && at.inKey:
-			at = path{inKey: true}
-		case c == ']' && len(open) == 0 && at.inKey:
-			table = at
-		case c == '[' || c == '{':
-			at.depth, at.inKey = at.depth+1, c == '{'
-			open = append(open, at)
-		case (c == ']' || c == '}') && len(open) > 0:
-			at.inKey, open = false, open[:len(open)-1]
-		case c == ',' && len(open) > 0:
-			at = open[len(open)-1]
-		case c == '=':
-			at.inKey = false
-		case c == '.' && at.inKey:
-			at.depth++
-		case at.inKey && !strings.ContainsRune("# \t\r\n", rune(c)):
-			at.bytes += len(token)
+// checkKeys refuses more than maxKeys. It stops at an error of syntax, as Unmarshal then does.
+func checkKeys(document []byte) *Error {
+	var parser unstable.Parser
+	parser.Reset(document)
+	for keys := 0; parser.NextExpression(); {
+		expression := parser.Expression()
+		if keys += countKeys(expression); keys > maxKeys {
+			key := expression.Key()
+			key.Next()
+			return &Error{Line: parser.Shape(key.Node().Raw).Start.Line, Problem: "there are more than 10,000 keys"}
 		}
-		if at.depth > maxDepth || at.bytes > maxPathBytes {
-			return toml.ParseError{
-				Message:  "a value is nested more than 32 deep, or its keys are longer than 1,024 bytes together",
-				Position: toml.Position{Line: 1 + strings.Count(text[:len(text)-len(rest)], "\n")},
-			}
-		}
-		rest = rest[len(token):]
 	}
 	return nil
+}
+
+// countKeys counts each part of a dotted key or a header as one.
+func countKeys(node *unstable.Node) (keys int) {
+	if node.Kind == unstable.Key {
+		return 1
+	}
+	for children := node.Children(); children.Next(); {
+		keys += countKeys(children.Node())
+	}
+	return keys
 }

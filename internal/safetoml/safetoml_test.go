@@ -1,48 +1,78 @@
 package safetoml
 
 import (
-	"errors"
+	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/BurntSushi/toml"
 )
 
-// prefaces would each mislead a reader that mistook where a string or a comment ends.
-var prefaces = []string{
-	`a = 1.5`, `a = "\\"`, `a = "\"#"`, `a = '\'`, `a = """""x"""""`, `a = """\""""`, `a = ''''x''''`, `# '''`, `a = [[], {}, "]"]`, `[[t]]`, `"" = ""`,
+// numbered repeats a format maxKeys times, with a different number each time.
+func numbered(format string) string {
+	var text strings.Builder
+	for i := range maxKeys {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
 }
 
-func TestDeepAndLongPathsAreRefusedWithTheirLine(t *testing.T) {
-	for name, text := range map[string]string{
-		"inline tables": "x = " + strings.Repeat("{b=", 40) + "1" + strings.Repeat("}", 40),
-		"later keys":    "x = " + strings.Repeat("{a=[1],b=", 40) + "1" + strings.Repeat("}", 40),
-		"arrays":        "x = " + strings.Repeat("[", 40) + strings.Repeat("]", 40),
-		"dotted key":    strings.Repeat(`"b" . `, 40) + "b = 1",
-		"header":        "[[" + strings.Repeat("b.", 40) + "b]]",
-		"mixed":         "x = " + strings.Repeat("[{b.b.b=", 10) + "1" + strings.Repeat("}]", 10),
-		"long header":   "[" + strings.Repeat("b", 2000) + "]",
+func TestTooManyKeysOrLevelsAreRefusedWithTheirLine(t *testing.T) {
+	const keys, levels = "more than 10,000 keys", "10000 levels"
+	for name, c := range map[string]struct {
+		text, want string
+		line       int
+	}{
+		"keys":          {numbered("k%d = 1\n"), keys, maxKeys + 1},
+		"tables":        {numbered("[k%d]\n"), keys, maxKeys + 1},
+		"inline keys":   {"x = [{" + numbered("k%d = 1,") + "z = 1}]", keys, 2},
+		"dotted key":    {strings.Repeat("b.", maxKeys) + "b = 1", keys, 2},
+		"header":        {"[[" + strings.Repeat("b.", maxKeys) + "b]]", keys, 2},
+		"arrays":        {"x = " + strings.Repeat("[", 1<<20), levels, 2},
+		"inline tables": {"x = " + strings.Repeat("{b=", 1<<18), levels, 2},
 	} {
-		for _, preface := range prefaces {
-			_, err := Decode(preface + "\n" + text)
-			if cause, _ := errors.AsType[toml.ParseError](err); cause.Position.Line != 2 || !strings.Contains(cause.Message, "32 deep") {
-				t.Errorf("%s after %s: %v", name, preface, err)
-			}
+		if _, fault := Decode("a = 1\n" + c.text); fault == nil || fault.Line != c.line || !strings.Contains(fault.Problem, c.want) {
+			t.Errorf("%s: got %v, want line %d: %s", name, fault, c.line, c.want)
 		}
 	}
 }
 
-func TestWideDocumentsAndBracketsInTextPass(t *testing.T) {
-	noise := strings.Repeat("[{a.", 500)
-	for _, text := range []string{
-		`x = "` + noise + `"`, "x = '''\n" + noise + "\n'''", "x = \"\"\"\n" + noise + "\n\"\"\"", "x = 1 # " + noise,
-		"x = [\n" + strings.Repeat("{a.b = [1.5, 2.5], c = {d = 1}}, # note\n", 500) + "]",
-		strings.Repeat("[[x.y]]\nlong.key = 1.5\n", 500),
+func TestDocumentsWithinTheLimitsPass(t *testing.T) {
+	for text, keys := range map[string]int{
+		"":                       0,
+		"\ufeffa = 1\r\n":        1,
+		"a = {\n  b = 07:32,\n}": 1, // TOML 1.1
+		numbered("k%d = 1\n"):    maxKeys,
+		"a = '" + strings.Repeat("[{a.", 2*maxKeys) + "'": 1,
 	} {
-		for _, preface := range prefaces {
-			if _, err := Decode(preface + "\n" + text); err != nil {
-				t.Errorf("%.20q after %s: %v", text, preface, err)
-			}
+		if top, fault := Decode(text); fault != nil || len(top) != keys {
+			t.Errorf("%.20q: %d keys, %v", text, len(top), fault)
 		}
 	}
+}
+
+func TestErrorsHaveTheirLineAndQuoteNoValue(t *testing.T) {
+	for line, want := range map[string]string{
+		`b = secret`:               "unexpected character at start of value",
+		`b = "a" secret`:           "expected newline",
+		`b = "\secret"`:            "invalid escape character",
+		`b = 1e999`:                "unable to parse float",
+		`b = 99999999999999999999`: "decimal number is too large to fit in a 64-bit signed integer",
+		`b = 2024-02-30`:           "impossible date",
+		`b = """\\""""""#\`:        "too many quotes at the end of a multiline basic string",
+		`a = "secret"`:             "key a is already defined",
+		`[a]`:                      "key a should be a table, not a value",
+	} {
+		if _, fault := Decode("a = 1\n" + line + "\nc = 1"); fault == nil || *fault != (Error{2, want}) {
+			t.Errorf("%s: got %v, want line 2: %s", line, fault, want)
+		}
+	}
+}
+
+func FuzzDecodeNamesALineOfTheDocument(f *testing.F) {
+	f.Add("a.b = [1.5, {c = 'x'}]\n[[d]]\ne = \"\"\"\\\n\"\"\" # note\nf = 2024-01-02T03:04:05Z")
+	f.Add("a = 1\n[a")
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, fault := Decode(text); fault != nil && (fault.Line < 1 || fault.Line > 1+strings.Count(text, "\n")) {
+			t.Errorf("got %v", fault)
+		}
+	})
 }

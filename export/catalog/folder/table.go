@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/BurntSushi/toml"
+	"github.com/pelletier/go-toml/v2"
 
 	"postern/internal/safetoml"
 )
@@ -112,10 +111,9 @@ func decode(extension, text string) (table, *Fault) {
 }
 
 func decodeTOML(text string) (any, *Fault) {
-	values, err := safetoml.Decode(text)
-	if err != nil {
-		cause, _ := errors.AsType[toml.ParseError](err)
-		return nil, &Fault{Line: cause.Position.Line, Problem: "invalid TOML: " + cmp.Or(cause.Message, err.Error())}
+	values, fault := safetoml.Decode(text)
+	if fault != nil {
+		return nil, &Fault{Line: fault.Line, Problem: "invalid TOML: " + fault.Problem}
 	}
 	return fromGo(values), nil
 }
@@ -147,25 +145,22 @@ func fromGo(value any) any {
 			t[strings.ToLower(key)] = fromGo(value[key])
 		}
 		return t
-	case []map[string]any:
-		return listFromGo(value)
 	case []any:
-		return listFromGo(value)
-	case time.Time:
-		if strings.HasSuffix(value.Location().String(), "-local") { // TOML's dates without a zone
-			return value.Format(time.DateTime)
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = fromGo(item)
 		}
+		return list
+	case time.Time:
 		return value.Format(time.RFC3339)
+	case toml.LocalDateTime:
+		return value.AsTime(time.UTC).Format(time.DateTime)
+	case toml.LocalDate:
+		return fromGo(toml.LocalDateTime{LocalDate: value})
+	case toml.LocalTime:
+		return fromGo(toml.LocalDateTime{LocalDate: toml.LocalDate{Month: 1, Day: 1}, LocalTime: value})
 	}
 	return fmt.Sprint(value)
-}
-
-func listFromGo[T any](values []T) []any {
-	list := make([]any, len(values))
-	for i, item := range values {
-		list[i] = fromGo(item)
-	}
-	return list
 }
 
 func lineAt(text string, offset int) int { return strings.Count(text[:offset], "\n") + 1 }

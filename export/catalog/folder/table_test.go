@@ -22,8 +22,9 @@ func doublings(format string) string {
 func TestSettingsThatWouldInflateAreRefused(t *testing.T) {
 	deepTOML := "a = " + nested("{a=", "1", "}", 20_000)
 	for name, c := range map[string]struct{ file, text, want string }{
-		"nested TOML":      {"a.md", "+++\ntitle = 'x'\n" + deepTOML + "\n+++", "a.md:3: invalid TOML: a value is nested more than 32 deep"},
-		"nested settings":  {"hugo.toml", deepTOML, "hugo.toml:1: invalid TOML: a value is nested more than 32 deep"},
+		"nested TOML":      {"a.md", "+++\ntitle = 'x'\n" + deepTOML + "\n+++", "a.md:3: invalid TOML: arrays and inline tables are nested more than"},
+		"nested settings":  {"hugo.toml", deepTOML, "hugo.toml:1: invalid TOML: arrays and inline tables are nested more than"},
+		"TOML keys":        {"hugo.toml", strings.Repeat("[[a]]\n", 20_000), "hugo.toml:10001: invalid TOML: there are more than 10,000 keys"},
 		"nested YAML":      {"a.md", front("a: " + nested("[", "", "]", 101)), "nested more than 100 deep"},
 		"circular YAML":    {"a.md", front("a: &a [*a]"), "nested more than 100 deep"},
 		"aliases":          {"mkdocs.yml", doublings("[*a%[2]d, *a%[2]d]") + "site_name: x\nnav: *a60", "aliases written out"},
@@ -34,6 +35,20 @@ func TestSettingsThatWouldInflateAreRefused(t *testing.T) {
 	} {
 		if _, err := Read(files{c.file: c.text, "content/b.md": "", "docs/b.md": ""}.write(t), Options{Now: today}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %.200v, want %s", name, err, c.want)
+		}
+	}
+}
+
+func TestTOMLDatesHaveAZoneOnlyIfOneIsWritten(t *testing.T) {
+	for written, want := range map[string]string{
+		"2024-01-02T03:04:05+02:00": "2024-01-02T03:04:05+02:00",
+		"2024-01-02 03:04:05.5Z":    "2024-01-02T03:04:05Z",
+		"2024-01-02T03:04:05":       "2024-01-02 03:04:05",
+		"2024-01-02":                "2024-01-02 00:00:00",
+		"03:04:05":                  "0000-01-01 03:04:05",
+	} {
+		if got, fault := decode(".toml", "date = "+written); fault != nil || got.text("date") != want {
+			t.Errorf("%s: got %v, %v", written, got, fault)
 		}
 	}
 }

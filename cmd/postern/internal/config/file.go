@@ -57,9 +57,9 @@ func (s *Settings) readFile(path string, flags []*kong.Flag) (map[*kong.Flag]any
 	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
 		return nil, err
 	}
-	top, err := safetoml.Decode(string(text))
-	if err != nil {
-		return nil, err
+	top, fault := safetoml.Decode(string(text))
+	if fault != nil {
+		return nil, fault
 	}
 	var f faults
 	values := map[*kong.Flag]any{}

@@ -12,7 +12,7 @@ func TestADeeplyNestedSettingsFileIsRefused(t *testing.T) {
 	if err := os.WriteFile(path, []byte(strings.Repeat("a.", 40_000)+"a = 1"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := new(Settings).readFile(path, nil); err == nil || !strings.Contains(err.Error(), "line 1: a value is nested more than 32 deep") {
+	if _, err := new(Settings).readFile(path, nil); err == nil || !strings.Contains(err.Error(), "line 1: there are more than 10,000 keys") {
 		t.Errorf("got %.200v", err)
 	}
 }
