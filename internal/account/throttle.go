@@ -17,7 +17,7 @@ import (
 // anyone lock a user out.
 type throttle struct {
 	networks      *web.Limiter // passwords for one name from an IPv4 address or an IPv6 /64
-	allocations   *web.Guard   // passwords for any names from an IPv4 address or an IPv6 /48
+	allocations   *web.Limiter // passwords for any names from an IPv4 address or an IPv6 /48
 	browsers      *web.Limiter // passwords from the browsers that a user has signed in with
 	confirmations *web.Limiter // passwords from a user's sessions
 	codes         *web.Limiter // second factors for a user
@@ -26,7 +26,7 @@ type throttle struct {
 func newThrottle() throttle {
 	return throttle{
 		networks:      web.NewLimiter(10, 5*time.Minute),
-		allocations:   web.NewStrictGuard(25, 5*time.Minute),
+		allocations:   web.NewLimiter(25, 5*time.Minute),
 		browsers:      web.NewLimiter(10, 5*time.Minute),
 		confirmations: web.NewLimiter(10, 5*time.Minute),
 		codes:         web.NewLimiter(10, 30*time.Minute),
@@ -46,17 +46,18 @@ func (s *Store) admit(ctx context.Context, a Attempt) (hasher, func(), error) {
 		}
 	}
 	network := a.From.Network().String() + digest(nameKey(a.Name))
+	allocation := a.From.WideNetwork().String()
 	// The wider limit comes first, so that one client cannot fill the other with names.
-	if err := t.allocations.Allow(a.From); err != nil {
+	if err := t.allocations.Allow(allocation); err != nil {
 		return hasher{}, nil, err
 	}
 	if err := t.networks.Allow(network); err != nil {
-		t.allocations.Refund(a.From)
+		t.allocations.Refund(allocation)
 		return hasher{}, nil, err
 	}
 	return s.strangers, func() {
 		t.networks.Refund(network)
-		t.allocations.Refund(a.From)
+		t.allocations.Refund(allocation)
 	}, nil
 }
 

@@ -16,21 +16,25 @@ func NewGuard(requests int, period time.Duration) *Guard {
 	return &Guard{NewLimiter(requests, period), NewLimiter(WideFactor*requests, period)}
 }
 
-// NewStrictGuard is NewGuard, but allows a whole /48 no more than one of its /64s.
-func NewStrictGuard(requests int, period time.Duration) *Guard {
-	return &Guard{NewLimiter(requests, period), NewLimiter(requests, period)}
-}
-
 // Allow counts a request, as Limiter.Allow does. What a /64 sends beyond its own
 // limit does not count against its neighbours in the /48.
 func (g *Guard) Allow(from Client) error { return g.Spend(from, 1) }
 
 // Spend is Allow for a request that costs as much as that many.
 func (g *Guard) Spend(from Client, requests int) error {
-	if err := g.networks.Spend(keyOf(from.Network()), requests); err != nil || !from.Address.Is6() {
+	network := keyOf(from.Network())
+	if !from.Address.Is6() {
+		return g.networks.Spend(network, requests)
+	}
+	// A /48 that is over its limit stores nothing, or its 65,536 /64s would push out other networks' counts.
+	wide := keyOf(from.WideNetwork())
+	if err := g.wide.check(wide); err != nil {
 		return err
 	}
-	return g.wide.Spend(keyOf(from.WideNetwork()), requests)
+	if err := g.networks.Spend(network, requests); err != nil {
+		return err
+	}
+	return g.wide.Spend(wide, requests)
 }
 
 // Refund takes back one request that Allow let through, for limits on failures only.

@@ -26,6 +26,9 @@ func (l *Limiter) Refund(key string) {
 	_ = l.Spend(key, -1) // the key may still be over its limit
 }
 
+// check refuses a key that is over its limit already. It counts nothing, and stores no new key.
+func (l *Limiter) check(key string) error { return l.Spend(key, 0) }
+
 // Spend is Allow for a request that costs as much as that many.
 func (l *Limiter) Spend(key string, requests int) error {
 	window, err := l.counts.Increment(context.Background(), key, int64(requests))

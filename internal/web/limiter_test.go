@@ -117,13 +117,25 @@ func TestGuardCountsA48AsWellAsIts64s(t *testing.T) {
 }
 
 func TestGuardWeighsAndRefunds(t *testing.T) {
-	g, one, neighbour := NewStrictGuard(10, time.Hour), clientAt("2001:db8::1"), clientAt("2001:db8:0:1::1")
+	g, one := NewGuard(10, time.Hour), clientAt("2001:db8:0:ffff::1")
 	if err := errors.Join(g.Spend(one, 7), g.Allow(one)); err != nil {
 		t.Fatal(err)
 	}
 	g.Refund(one)
-	if got := allowed(10, func(int) error { return g.Allow(neighbour) }); got != 3 {
+	if got := allowed(200, func(i int) error { return g.Allow(clientAt("2001:db8:0:%x::1", i)) }); got != 10*WideFactor-7 {
 		t.Errorf("the /48 had %d left", got)
+	}
+}
+
+func TestA48OverItsLimitClearsNoOtherCount(t *testing.T) {
+	const limit = 25
+	g, passed := NewGuard(limit, time.Hour), 0
+	for range 4 {
+		passed += allowed(limit/2, func(int) error { return g.Allow(clientAt("203.0.113.9")) }) // too few to be protected
+		allowed(2*recentKeys, func(i int) error { return g.Allow(clientAt("2001:db8:1:%x::1", i)) })
+	}
+	if stored := g.networks.counts.Store.(*windowStore).recent.Len(); passed != limit || stored > WideFactor*limit+1 {
+		t.Errorf("%d requests passed a limit of %d, and %d networks are stored", passed, limit, stored)
 	}
 }
 
