@@ -13,13 +13,18 @@ import (
 )
 
 const (
-	mainCacheBytes  = 48 << 20 // about 10,000 gzipped pages of ten comments
-	otherCacheBytes = 8 << 20
+	placesPerThread = 4
 	entryOverhead   = 256 // what a key, an ETag and the cache's own records take
 
-	// viewIdle is how long a thread's main page must go unread before another view replaces it.
+	// viewIdle is how long a protected page must go unread before another may take its place.
 	viewIdle = time.Hour
 )
+
+// cacheBytes bounds each part of a pageCache.
+type cacheBytes struct{ firstPlace, furtherPlace, others uint64 }
+
+// 48 MiB hold about 10,000 gzipped pages of ten comments.
+var defaultCacheBytes = cacheBytes{firstPlace: 48 << 20, furtherPlace: 4 << 20, others: 8 << 20}
 
 // pageKey is all that a thread's page depends on, beside the stored comments.
 type pageKey struct {
@@ -32,35 +37,43 @@ type pageKey struct {
 // cachedPage is a rendered page of a thread.
 type cachedPage struct {
 	body
-	// canBeMain marks the first page of a thread that has comments.
-	canBeMain bool
+	exists bool // see pageExists
+}
+
+// pageExists reports whether a page has comments, and is the first or starts where it was asked to.
+func pageExists(t moderation.Thread, from moderation.ID) bool {
+	return len(t.Items) > 0 && (from == "" || t.Items[0].ID == from)
 }
 
 func (p cachedPage) weight() uint32 { return uint32(cap(p.content) + entryOverhead) }
 
-// mainPage is the one view of a thread that no other view can push out.
-type mainPage struct {
+// protectedPage is one that no other page of its thread can push out while it is read.
+type protectedPage struct {
 	cachedPage
 	key  pageKey
 	read atomic.Int64 // when it was last asked for, in Unix seconds
 }
 
-func (m *mainPage) noteRead() {
-	if now := time.Now().Unix(); m.read.Load() != now { // readers on other cores need not share a write
-		m.read.Store(now)
+func (p *protectedPage) noteRead() {
+	if now := time.Now().Unix(); p.read.Load() != now { // readers on other cores need not share a write
+		p.read.Store(now)
 	}
 }
 
-func (m *mainPage) idle() bool { return time.Since(time.Unix(m.read.Load(), 0)) >= viewIdle }
+func (p *protectedPage) idle() bool { return time.Since(time.Unix(p.read.Load(), 0)) >= viewIdle }
+
+// place holds at most one page of each thread.
+type place = *otter.Cache[moderation.ThreadKey, *protectedPage]
 
 // pageCache keeps rendered thread pages, within a number of bytes.
 //
-// Anyone can make up keys without end, so there are two parts. The main one has a single
-// place for each thread with comments, which goes to the first view that is asked for:
-// as a rule, the one that the owner's page embeds. Further views, later pages and pages
-// without comments compete only with each other.
+// Anyone can make up keys without end, so each thread has a few protected places for
+// pages that exist. The first goes to the first page that is asked for: as a rule, the
+// view that the owner's page embeds. Any other page takes a free or idle place once it is
+// read again from the cache, which a random key never is. The rest compete only with each other.
 type pageCache struct {
-	main   *otter.Cache[moderation.ThreadKey, *mainPage]
+	// Each place has bytes of its own, so that further views cannot push out other threads' first.
+	places [placesPerThread]place
 	others *otter.Cache[pageKey, cachedPage]
 	// loading has a *pageKey for each request that missed and is not yet answered.
 	// Otter discards a load whose key is invalidated, but does not list such keys,
@@ -70,40 +83,53 @@ type pageCache struct {
 	moving sync.Mutex
 }
 
-func newPageCache(mainBytes, otherBytes uint64) *pageCache {
-	return &pageCache{
-		main: otter.Must(&otter.Options[moderation.ThreadKey, *mainPage]{
-			MaximumWeight: mainBytes,
-			Weigher:       func(_ moderation.ThreadKey, page *mainPage) uint32 { return page.weight() },
-		}),
-		others: otter.Must(&otter.Options[pageKey, cachedPage]{
-			MaximumWeight: otherBytes,
-			Weigher:       func(_ pageKey, page cachedPage) uint32 { return page.weight() },
-		}),
+func newPageCache(bytes cacheBytes) *pageCache {
+	c := &pageCache{others: otter.Must(&otter.Options[pageKey, cachedPage]{
+		MaximumWeight: bytes.others,
+		Weigher:       func(_ pageKey, page cachedPage) uint32 { return page.weight() },
+	})}
+	c.places[0] = newPlace(bytes.firstPlace)
+	for i := 1; i < placesPerThread; i++ {
+		c.places[i] = newPlace(bytes.furtherPlace)
 	}
+	return c
 }
 
-// find returns a page if it is cached. It moves one that may be its thread's main page there.
+func newPlace(bytes uint64) place {
+	return otter.Must(&otter.Options[moderation.ThreadKey, *protectedPage]{
+		MaximumWeight: bytes,
+		Weigher:       func(_ moderation.ThreadKey, page *protectedPage) uint32 { return page.weight() },
+	})
+}
+
+// find returns a page if it is cached, and protects it if its thread has a free or idle place.
 func (c *pageCache) find(key pageKey) (body, bool) {
-	main, taken := c.main.GetIfPresent(key.thread)
-	if taken && main.key == key {
-		main.noteRead()
-		return main.body, true
+	var vacant place
+	for _, place := range &c.places {
+		held, taken := place.GetIfPresent(key.thread)
+		if taken && held.key == key {
+			held.noteRead()
+			return held.body, true
+		}
+		if vacant == nil && (!taken || held.idle()) {
+			vacant = place
+		}
 	}
 	page, found := c.others.GetIfPresent(key)
-	if found && page.canBeMain && (!taken || main.idle()) {
-		c.makeMain(key)
+	if found && page.exists && vacant != nil {
+		c.protect(key, vacant)
 	}
 	return page.body, found
 }
 
-func (c *pageCache) makeMain(key pageKey) {
+// protect moves a page from the others to a place, unless it has been dropped meanwhile.
+func (c *pageCache) protect(key pageKey, to place) {
 	c.moving.Lock()
 	defer c.moving.Unlock()
-	if page, found := c.others.GetIfPresent(key); found && page.canBeMain {
-		main := &mainPage{cachedPage: page, key: key}
-		main.noteRead()
-		c.main.Set(key.thread, main)
+	if page, found := c.others.GetIfPresent(key); found && page.exists {
+		held := &protectedPage{cachedPage: page, key: key}
+		held.noteRead()
+		to.Set(key.thread, held)
 		c.others.Invalidate(key)
 	}
 }
@@ -118,8 +144,8 @@ func (c *pageCache) load(ctx context.Context, key pageKey, render func() (cached
 		err = panics.Catch(func() error { page, err = render(); return err })
 		return page, err
 	}))
-	if page.canBeMain {
-		c.find(key) // takes the main place if that is free
+	if _, taken := c.places[0].GetIfPresent(key.thread); page.exists && !taken {
+		c.protect(key, c.places[0])
 	}
 	return page.body, err
 }
@@ -129,13 +155,17 @@ func (c *pageCache) load(ctx context.Context, key pageKey, render func() (cached
 func (c *pageCache) invalidate(threads []moderation.ThreadKey) {
 	c.moving.Lock()
 	defer c.moving.Unlock()
-	if threads == nil {
-		c.main.InvalidateAll()
+	for _, place := range c.places {
+		if threads == nil {
+			place.InvalidateAll()
+		}
+		for _, thread := range threads {
+			place.Invalidate(thread)
+		}
 	}
 	changed := map[moderation.ThreadKey]bool{}
 	for _, thread := range threads {
 		changed[thread] = true
-		c.main.Invalidate(thread)
 	}
 	drop := func(key pageKey) {
 		if threads == nil || changed[key.thread] {

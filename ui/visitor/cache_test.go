@@ -23,15 +23,31 @@ func (c *pageCache) get(ctx context.Context, key pageKey, render func() (body, e
 	}
 	return c.load(ctx, key, func() (cachedPage, error) {
 		page, err := render()
-		return cachedPage{body: page, canBeMain: true}, err
+		return cachedPage{body: page, exists: true}, err
 	})
+}
+
+// finishEvicting waits for what otherwise runs beside the requests.
+func (c *pageCache) finishEvicting() {
+	c.others.CleanUp()
+	for _, place := range c.places {
+		place.CleanUp()
+	}
+}
+
+func (c *pageCache) size() int {
+	n := c.others.EstimatedSize()
+	for _, place := range c.places {
+		n += place.EstimatedSize()
+	}
+	return n
 }
 
 // eachChange runs test with a change to thread 1, and with a change to any thread.
 func eachChange(t *testing.T, test func(t *testing.T, c *pageCache, change func())) {
 	for name, threads := range map[string][]moderation.ThreadKey{"one": {1}, "all": nil} {
 		t.Run(name, func(t *testing.T) {
-			c := newPageCache(mainCacheBytes, otherCacheBytes)
+			c := newPageCache(defaultCacheBytes)
 			test(t, c, func() { c.invalidate(threads) })
 		})
 	}
@@ -96,11 +112,12 @@ func TestAChangeLeavesNoPageOfItsThreadInTheCache(t *testing.T) {
 	for _, query := range []string{"", "&lang=de", "&accent=c00", "&from=" + strings.Repeat("a", 26)} {
 		r.get("/thread?page=/a"+query, "Accept-Encoding", "gzip")
 		r.get("/thread?page=/a" + query)
+		r.get("/thread?page=/a" + query) // takes a further place
 	}
 	r.get("/thread?page=/b")
-	before := r.pages.cache.main.EstimatedSize() + r.pages.cache.others.EstimatedSize()
+	before := r.pages.cache.size()
 	r.change("/a")
-	if after := r.pages.cache.main.EstimatedSize() + r.pages.cache.others.EstimatedSize(); before != 9 || after != 1 {
+	if after := r.pages.cache.size(); before != 9 || after != 1 {
 		t.Errorf("%d pages became %d, want 9 and 1", before, after)
 	}
 }
@@ -129,7 +146,7 @@ func TestOnlyChangedThreadsNeedTheStore(t *testing.T) {
 
 func TestRequestsThatMissTogetherShareALoadAndNotItsPanic(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, release := newPageCache(mainCacheBytes, otherCacheBytes), make(chan struct{})
+		c, release := newPageCache(defaultCacheBytes), make(chan struct{})
 		var loads atomic.Int32
 		var requests sync.WaitGroup
 		for range 5 {
@@ -154,7 +171,7 @@ func TestRequestsThatMissTogetherShareALoadAndNotItsPanic(t *testing.T) {
 }
 
 func TestMadeUpParametersEvictNoThreadAndStayInTheBound(t *testing.T) {
-	const threads, mainBytes, otherBytes = 100, 512 << 10, 64 << 10
+	const threads, otherBytes = 100, 64 << 10
 	loads := 0
 	r := newRig(t, func(page string) (moderation.Thread, error) {
 		if loads++; !strings.HasPrefix(page, "/real/") {
@@ -162,7 +179,7 @@ func TestMadeUpParametersEvictNoThreadAndStayInTheBound(t *testing.T) {
 		}
 		return threadOf("a real comment"), nil
 	})
-	r.pages.cache = newPageCache(mainBytes, otherBytes)
+	r.pages.cache = newPageCache(cacheBytes{firstPlace: 512 << 10, furtherPlace: 64 << 10, others: otherBytes})
 	readAll := func() {
 		for i := range threads {
 			r.get(fmt.Sprint("/thread?accent=c00&background=fff&page=/real/", i)).shows(t, 200, "a real comment", "accent=cc0000")
@@ -178,11 +195,10 @@ func TestMadeUpParametersEvictNoThreadAndStayInTheBound(t *testing.T) {
 			thread + "&font=serif&lang=" + []string{"de", "fr", "es", "ja", "ar"}[i/threads],
 		} {
 			r.get(uri).shows(t, 200)
-			r.get(uri) // asking twice earns no better place
+			r.get(uri) // asking twice earns only a further place
 		}
 	}
-	r.pages.cache.main.CleanUp() // eviction otherwise runs beside the requests
-	r.pages.cache.others.CleanUp()
+	r.pages.cache.finishEvicting()
 	loads = 0
 	readAll()
 	if held := r.pages.cache.others.WeightedSize(); loads != 0 || held > otherBytes {
@@ -190,23 +206,68 @@ func TestMadeUpParametersEvictNoThreadAndStayInTheBound(t *testing.T) {
 	}
 }
 
+func TestViewsThatAreReadAgainAreProtectedWhoeverCameFirst(t *testing.T) {
+	const threads = 20
+	later := threadOf("a real comment")
+	later.Items[0].ID = moderation.ID(strings.Repeat("b", 26))
+	for name, first := range map[string]string{"a stranger's colour": "&accent=123", "a client without gzip": ""} {
+		t.Run(name, func(t *testing.T) {
+			loads := 0
+			r := newRig(t, func(string) (moderation.Thread, error) { loads++; return later, nil })
+			readAll := func(query string, headers ...string) {
+				for i := range threads {
+					r.get(fmt.Sprint("/thread?page=/real/", i, query), headers...).shows(t, 200)
+				}
+			}
+			readReal := func() {
+				for _, query := range []string{"", "&lang=de", "&from=" + string(later.Items[0].ID)} {
+					readAll(query, "Accept-Encoding", "gzip")
+				}
+			}
+			readAll(first)
+			for i := range placesPerThread { // none of these takes a place
+				readAll(fmt.Sprintf("&color=%06x", i))
+				madeUp := "&from=" + strings.ToLower(rand.Text())
+				readAll(madeUp)
+				readAll(madeUp)
+			}
+			readReal()
+			readReal()
+			r.pages.cache.others.InvalidateAll() // the worst that made-up keys can do
+			loads = 0
+			if readReal(); loads != 0 {
+				t.Errorf("%d real pages were evicted", loads)
+			}
+		})
+	}
+}
+
 func TestANewViewTakesOverOnceTheOldOneGoesUnread(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newPageCache(mainCacheBytes, otherCacheBytes)
-		old, changed := pageKey{thread: 1}, pageKey{thread: 1, view: view{look: look{font: "serif"}}}
-		mainAfter := func(wait time.Duration, key pageKey) pageKey {
-			time.Sleep(wait)
-			must(c.get(t.Context(), key, func() (body, error) { return body{}, nil }))
-			main, _ := c.main.GetIfPresent(1)
-			return main.key
+		c := newPageCache(defaultCacheBytes)
+		protectedOnceRead := func(from int) bool {
+			key := pageKey{thread: 1, from: moderation.ID(strconv.Itoa(from))}
+			for range 2 {
+				must(c.get(t.Context(), key, func() (body, error) { return body{}, nil }))
+			}
+			c.others.InvalidateAll()
+			_, found := c.find(key)
+			return found
 		}
-		mainAfter(0, old)
-		mainAfter(viewIdle/2, old)
-		if mainAfter(viewIdle/2, changed) != old {
+		for i := range placesPerThread {
+			protectedOnceRead(i)
+		}
+		time.Sleep(viewIdle / 2)
+		protectedOnceRead(0)
+		if protectedOnceRead(placesPerThread) {
 			t.Error("a view that is read was replaced")
 		}
-		if mainAfter(viewIdle/2, changed) != changed {
+		time.Sleep(viewIdle / 2)
+		if !protectedOnceRead(placesPerThread) {
 			t.Error("an unread view kept its place")
+		}
+		if _, found := c.find(pageKey{thread: 1, from: "0"}); !found {
+			t.Error("the view that was read gave way, not an idle one")
 		}
 	})
 }

@@ -49,7 +49,7 @@ func (p *Pages) loadThread(c *fiber.Ctx, key pageKey, address reader.Text) (body
 				return err
 			}
 			p.spendOnComments(c, t)
-			loaded.canBeMain = key.from == "" && t.Comments > 0
+			loaded.exists = pageExists(t, key.from)
 			loaded.body, err = p.renderThread(key, address, t)
 			return err
 		})

@@ -57,7 +57,7 @@ type Pages struct {
 
 // New makes Pages, which watch the store from then on.
 func New(ctx context.Context, options Options) (*Pages, error) {
-	p := &Pages{Options: options, policies: map[*site.Site]string{}, cache: newPageCache(mainCacheBytes, otherCacheBytes), guards: newGuards()}
+	p := &Pages{Options: options, policies: map[*site.Site]string{}, cache: newPageCache(defaultCacheBytes), guards: newGuards()}
 	for _, s := range p.Sites {
 		p.policies[s] = policyOf(s)
 	}
