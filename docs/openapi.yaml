@@ -237,7 +237,7 @@ components:
           type: string
           enum: [empty, too_long, unbroken_string, invalid_encoding, invalid_page, unknown_parent, unknown_site, malformed,
             origin_not_allowed, thread_locked, not_found, too_slow, too_large, headers_too_large, compressed_body, files_not_accepted,
-            unsupported_media_type, rate_limited, proof_required, paused, queue_full, unavailable]
+            unsupported_media_type, rate_limited, proof_required, paused, queue_full, busy, unavailable]
   responses:
     Page: { description: A page., content: { text/html: {} } }
     Script: { description: A script., content: { text/javascript: {} } }

@@ -122,5 +122,6 @@ func (f *form) readMultipart(body []byte, boundary string) error {
 }
 
 func (f *form) fill(v url.Values) {
-	*f = form{v.Get("text"), v.Get("page"), v.Get("name"), v.Get("parent"), v.Get("site"), v.Get("lang"), v.Get("homepage"), v.Get("altcha")}
+	get := func(name string) string { return strings.Clone(v.Get(name)) } // or a short value would keep the whole body
+	*f = form{get("text"), get("page"), get("name"), get("parent"), get("site"), get("lang"), get("homepage"), get("altcha")}
 }

@@ -38,6 +38,13 @@ func (f fading) perSecond(site string, now time.Time, totalOf func(counter) int)
 	return int(f.value(site, now, totalOf) * math.Ln2 / f.halfLife.Seconds())
 }
 
+// mendClock lets the count fade from now, if a clock that was ahead raised it last.
+func (f fading) mendClock(c *change, site string) {
+	if _, at := f.totals(site); c.total(at) > int(db.At(c.now.Add(time.Minute))) {
+		f.add(c, site, 0)
+	}
+}
+
 func (f fading) add(c *change, site string, n int) {
 	thousandths, at := f.totals(site)
 	c.setTotal(thousandths, int(math.Round(1000*f.value(site, c.now, c.total)))+1000*n)

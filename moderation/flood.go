@@ -2,6 +2,7 @@ package moderation
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"postern/internal/notify"
@@ -19,6 +20,7 @@ const (
 // noteFloods records the floods that the change begins or ends.
 func (c *change) noteFloods() {
 	for _, site := range c.store.options.Sites {
+		withdrawals.mendClock(c, site)
 		switch u := c.usage(site); {
 		case u.Flooded() && u.floodBegan <= u.floodEnded:
 			c.setTotal(total(site, totalFloodBegan), int(c.revision))
@@ -60,12 +62,16 @@ func (s *Store) Flood(ctx context.Context, u Usage) (f Flood, found bool, err er
 	if err := s.db.Select(ctx, &posts, `SELECT seq, created_at AS at FROM submissions WHERE seq = ANY($1) ORDER BY seq`, keys); err != nil {
 		return Flood{}, false, err
 	}
-	for i, rush := range rushesOf(posts, min(10, max(1, u.ChallengeAbove/2))) {
-		if i == 0 {
-			f.Since = rush[0].At.Time()
-		}
-		f.Rushes = append(f.Rushes, Span{rush[0].Seq, rush[len(rush)-1].Seq})
-		f.Size, f.Others = f.Size+len(rush), max(0, f.Others-len(rush))
+	rushes := rushesOf(posts, min(10, max(1, u.ChallengeAbove/2)))
+	all := slices.Concat(rushes...)
+	large := len(all) > 0 && 2*len(all) >= u.ChallengeAbove
+	reachedBound := len(all) > 0 && u.Waiting >= u.ChallengeAbove && timeOf(Key(u.floodBegan)).Sub(timeOf(all[len(all)-1].Seq)).Abs() < mostPause
+	if !large && !reachedBound { // as when a crowd wrote long before
+		return f, u.Flooded(), nil
 	}
-	return f, u.Flooded() || f.Size > 0 && 2*f.Size >= u.ChallengeAbove, nil
+	for _, rush := range rushes {
+		f.Rushes = append(f.Rushes, Span{rush[0].Seq, rush[len(rush)-1].Seq})
+	}
+	f.Since, f.Size, f.Others = all[0].At.Time(), len(all), max(0, f.Others-len(all))
+	return f, true, nil
 }

@@ -136,9 +136,29 @@ func TestHonestPostsBetweenTwoRushesAreInNeither(t *testing.T) {
 	}, bounded)
 }
 
+func TestABusyHourBeforeASlowFloodIsNotInIt(t *testing.T) {
+	Each(t, func(t *testing.T, f *Fixture) {
+		for range 20 {
+			f.Post("honest")
+			f.Wait(40 * time.Second)
+		}
+		for range 30 {
+			f.Post("spam")
+			f.Wait(3 * time.Second)
+		}
+		on, _ := flood(f)
+		Equal(t, "in the rush", rushed(f, on), "spam 30")
+	}, bounded)
+}
+
 func TestAFloodOfWithdrawalsOffersNoHonestPost(t *testing.T) {
 	Each(t, func(t *testing.T, f *Fixture) {
-		trickle(f, 30)
+		trickle(f, 18)
+		for range 12 {
+			f.Post("a crowd")
+			f.Wait(8 * time.Second)
+		}
+		f.Wait(time.Hour)
 		postAndWithdraw(f, ErrUnproven, padded)
 		on, found := flood(f)
 		Equal(t, "found, its own, others", fmt.Sprint(found, on.Size, on.Others), "true 0 30")
@@ -153,7 +173,7 @@ func TestAClockThatWasAheadShutsNobodyOutAndMakesNoRush(t *testing.T) {
 		Equal(t, "withdrawn and proofs", fmt.Sprint(usage(f).Withdrawn, usage(f).Proofs), "1 1")
 		trickle(f, 50)
 		on, _ := flood(f)
-		Equal(t, "flooded, its own", fmt.Sprint(on.Flooded(), on.Size), "true 0")
+		Equal(t, "flooded, its own, withdrawn", fmt.Sprint(on.Flooded(), on.Size, on.Withdrawn), "true 0 0")
 	}, bounded)
 }
 

@@ -36,7 +36,7 @@ func (a arrival) since(earlier arrival) time.Duration { return a.At.Time().Sub(e
 func rushesOf(posts []arrival, least int) (rushes [][]arrival) {
 	for _, loose := range cutAt(posts, mostPause) {
 		for _, run := range cutAt(loose, unusualPause(loose)) {
-			if len(run) >= least && run[len(run)-1].since(run[0]) <= time.Duration(len(run)-1)*rushPace {
+			if run = withoutSlowEnds(run); len(run) >= least && !slow(run) {
 				rushes = append(rushes, run)
 			}
 		}
@@ -50,6 +50,21 @@ func rushesOf(posts []arrival, least int) (rushes [][]arrival) {
 	return rushes[:kept]
 }
 
+func slow(run []arrival) bool {
+	return run[len(run)-1].since(run[0]) > time.Duration(len(run)-1)*rushPace
+}
+
+// withoutSlowEnds drops the first post while it, or the first ten, came too slowly for a rush. And so for the last.
+func withoutSlowEnds(run []arrival) []arrival {
+	for len(run) > 1 && (slow(run[:2]) || slow(run[:min(10, len(run))])) {
+		run = run[1:]
+	}
+	for len(run) > 1 && (slow(run[len(run)-2:]) || slow(run[max(0, len(run)-10):])) {
+		run = run[:len(run)-1]
+	}
+	return run
+}
+
 // unusualPause returns one that posts at a steady pace would hardly ever leave. It goes by the
 // median pause, or by the shortest tenth where most of the posts are slower than the rush.
 func unusualPause(posts []arrival) time.Duration {
@@ -61,7 +76,11 @@ func unusualPause(posts []arrival) time.Duration {
 		pauses[i] = posts[i+1].since(posts[i])
 	}
 	slices.Sort(pauses)
-	return max(leastPause, min(20*pauses[len(pauses)/2], 100*pauses[len(pauses)/10]))
+	pause := 20 * pauses[len(pauses)/2]
+	if len(pauses) >= 100 { // so that a tenth is more than a few
+		pause = min(pause, 100*pauses[len(pauses)/10])
+	}
+	return max(leastPause, pause)
 }
 
 // cutAt splits the posts at each pause that is longer than that.

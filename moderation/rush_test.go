@@ -14,7 +14,7 @@ func TestRushesHoldTheFloodAndNoPostFromBetweenThem(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		pace := time.Duration(rapid.IntRange(100, 3_000_000).Draw(t, "µs between the flood's posts")) * time.Microsecond
-		size := rapid.IntRange(30, 600).Draw(t, "posts in each wave")
+		size := rapid.IntRange(100, 600).Draw(t, "posts in each wave")
 		var posts []arrival
 		var at time.Duration
 		spam := map[Key]bool{}

@@ -172,7 +172,11 @@ func (s *Store) GetTx(ctx context.Context, tx *db.Tx, sites Sites, id ID) (Submi
 }
 
 func (s *Store) get(ctx context.Context, q db.Querier, sites Sites, id ID) (Submission, error) {
-	found, err := s.load(ctx, q, sites, []Key{s.KeyOfID(id)})
+	key := s.KeyOfID(id)
+	if key == 0 { // a made-up name costs no query
+		return Submission{}, ErrNotFound
+	}
+	found, err := s.load(ctx, q, sites, []Key{key})
 	if err != nil {
 		return Submission{}, err
 	}

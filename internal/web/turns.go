@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"net/http"
 	"net/netip"
 	"sync"
 	"time"
@@ -11,7 +12,7 @@ import (
 const patience = 5 * time.Second
 
 // ErrBusy is the answer to a request whose turn did not come.
-var ErrBusy = Refuse(ErrUnavailable.Status, ErrUnavailable.Code, "The server is too busy just now. Try again shortly.").After(patience)
+var ErrBusy = Refuse(http.StatusServiceUnavailable, "busy", "The server is too busy just now. Try again shortly.").After(patience)
 
 // Turns bounds how many requests do some costly work at once, and so how much of the machine
 // they take together. Networks take turns: a request waits behind only a few of each other

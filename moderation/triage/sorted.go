@@ -96,7 +96,7 @@ func (l *list) indexed(ctx context.Context, after position, limit int) (found []
 
 // few returns the keys of all matches where those are few, and so cheaper to sort than to
 // seek in the order of rank. The index knows no senders and no standings: the quota keeps one
-// sender's posts few, and --challenge-above the unproven ones.
+// sender's posts few, and the unproven ones are some thousands.
 func (l *list) few(ctx context.Context) ([]moderation.Key, error) {
 	switch {
 	case !l.Narrow() && l.Group == "":

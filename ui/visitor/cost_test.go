@@ -145,6 +145,25 @@ func TestUncachedReadsTakeTurnsAndCachedOnesDoNot(t *testing.T) {
 	})
 }
 
+func TestAReaderDoesNotWaitInAnotherNetworksCrowdForTheSamePage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, func(page string) (moderation.Thread, error) {
+			time.Sleep(10 * time.Millisecond)
+			return oneComment(page)
+		})
+		var crowd sync.WaitGroup
+		for i := range 300 {
+			crowd.Go(func() { r.get(fmt.Sprint("/thread?page=/", i), forwardedFor, "203.0.113.1") })
+			synctest.Wait()
+		}
+		start := time.Now()
+		if r.get("/thread?page=/299", forwardedFor, "198.51.100.7").shows(t, 200); time.Since(start) > 20*time.Millisecond {
+			t.Errorf("it took %v", time.Since(start))
+		}
+		crowd.Wait()
+	})
+}
+
 func TestEndlessFieldsAreRefusedUnparsed(t *testing.T) {
 	r := newRig(t, oneComment)
 	padding := strings.Repeat("&a", web.MaxFields-1)

@@ -36,25 +36,29 @@ func (p *Pages) thread(c *fiber.Ctx, v view) error {
 	return rendered.send(c)
 }
 
-// loadThread answers a miss. The guard comes before the load, which other networks may share.
-func (p *Pages) loadThread(c *fiber.Ctx, key pageKey, address reader.Text) (body, error) {
+// loadThread answers a miss. The guard and the turn come before the load, which other networks may share.
+func (p *Pages) loadThread(c *fiber.Ctx, key pageKey, address reader.Text) (rendered body, err error) {
 	if err := p.spend(c, p.guards.threads, threadCost); err != nil {
 		return body{}, err
 	}
 	ctx := c.UserContext()
-	return p.cache.load(ctx, key, func() (loaded cachedPage, err error) {
-		err = p.Reading.Run(ctx, p.Proxies.Client(c), func() error {
-			t, err := p.read(ctx, key.view.site.Name, address, key.from)
-			if err != nil {
-				return err
-			}
-			p.spendOnComments(c, t)
-			loaded.exists = pageExists(t, key.from)
-			loaded.body, err = p.renderThread(key, address, t)
-			return err
-		})
-		return loaded, err
+	render := func() (cachedPage, error) {
+		t, err := p.read(ctx, key.view.site.Name, address, key.from)
+		if err != nil {
+			return cachedPage{}, err
+		}
+		p.spendOnComments(c, t)
+		page, err := p.renderThread(key, address, t)
+		return cachedPage{body: page, exists: pageExists(t, key.from)}, err
+	}
+	err = p.Reading.Run(ctx, p.Proxies.Client(c), func() (err error) {
+		var cached bool
+		if rendered, cached = p.cache.find(key); !cached { // another request may have loaded it meanwhile
+			rendered, err = p.cache.load(ctx, key, render)
+		}
+		return err
 	})
+	return rendered, err
 }
 
 // parseID returns a copy of s if it has the form of an id, and else no id.
