@@ -14,37 +14,38 @@ const (
 
 // findCampaigns joins the wordings that have a feature in common. It returns the posts of each campaign.
 func findCampaigns(wordings []*wording) (campaigns [][]*candidate) {
-	firstWith := map[uint64]*wording{}
+	related, firstWith := joined[*wording]{}, map[uint64]*wording{}
 	for _, w := range wordings {
 		for _, feature := range w.features() {
-			switch first := firstWith[feature]; {
-			case first == nil:
+			if firstWith[feature] == nil {
 				firstWith[feature] = w
-			case first.leader() != w.leader():
-				w.leader().campaign = first.leader()
 			}
+			related.join(w, firstWith[feature])
 		}
 	}
 	for _, w := range wordings {
-		if len(w.posts) < leastWave && w.campaign == nil {
-			w.joinWave(firstWith)
+		if len(w.posts) < leastWave && related.leader(w) == w {
+			w.joinWave(related, firstWith)
 		}
 	}
 	places := map[*wording]int{}
 	for _, w := range wordings {
-		if _, known := places[w.leader()]; !known {
-			places[w.leader()], campaigns = len(campaigns), append(campaigns, nil)
+		leader := related.leader(w)
+		if _, known := places[leader]; !known {
+			places[leader], campaigns = len(campaigns), append(campaigns, nil)
 		}
-		at := places[w.leader()]
-		campaigns[at] = append(campaigns[at], w.posts...)
+		campaigns[places[leader]] = append(campaigns[places[leader]], w.posts...)
 	}
 	return campaigns
 }
 
+// randomHost is the feature of posts that each link to a random host. It is no hash.
+const randomHost = 1
+
 // features returns hashes of what tells a wording's sender: the hosts, first words, last words and full names
-// that its posts often have, and the styles of padding. Padding that never varies may be a year, and tells nothing.
+// that its posts often have, and links to random hosts. Other padding tells nothing: any text can have a number after it.
 func (w *wording) features() (features []uint64) {
-	counts, seen := map[uint64]int{}, map[uint32]bool{}
+	counts := map[uint64]int{}
 	for _, p := range w.posts {
 		if len(w.posts) >= leastWave {
 			counts[uint64(p.host)]++
@@ -52,11 +53,8 @@ func (w *wording) features() (features []uint64) {
 			counts[hashEnd(slices.All(p.terms), endWeight)]++
 			counts[hashEnd(slices.Backward(p.terms), endWeight)]++
 		}
-		for _, pad := range p.padding {
-			if style := pad.style(); (p.amongPadded || len(w.posts) >= leastWave && style.sort == anyLetters) && !seen[pad.hash] {
-				seen[pad.hash] = true
-				counts[mix(1, uint64(style.position)<<8|uint64(style.sort))]++
-			}
+		if (p.amongPadded || len(w.posts) >= leastWave) && slices.ContainsFunc(p.padding, func(pad padding) bool { return pad.position == asHost }) {
+			counts[randomHost]++
 		}
 	}
 	for feature, n := range counts {
@@ -68,16 +66,16 @@ func (w *wording) features() (features []uint64) {
 }
 
 // joinWave makes a small wording part of a campaign, if each of its posts has a host or a full name of that campaign.
-func (w *wording) joinWave(firstWith map[uint64]*wording) {
+func (w *wording) joinWave(related joined[*wording], firstWith map[uint64]*wording) {
 	var leader *wording
 	for _, p := range w.posts {
 		first := cmp.Or(firstWith[uint64(p.host)], firstWith[p.hashFullName()])
-		if first == nil || first.leader() == w || leader != nil && first.leader() != leader {
+		if first == nil || related.leader(first) == w || leader != nil && related.leader(first) != leader {
 			return
 		}
-		leader = first.leader()
+		leader = related.leader(first)
 	}
-	w.campaign = leader
+	related.join(w, leader)
 }
 
 // hashFullName returns 0 for a name of one word, which many people have.
@@ -86,14 +84,6 @@ func (p *candidate) hashFullName() uint64 {
 		return 0
 	}
 	return hashEnd(slices.All(p.name), weigh(p.name))
-}
-
-// leader returns the wording that stands for w's campaign.
-func (w *wording) leader() *wording {
-	for w.campaign != nil {
-		w = w.campaign
-	}
-	return w
 }
 
 // hashEnd hashes the first terms that it is given, up to a weight, or returns 0 if they are too few.

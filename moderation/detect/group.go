@@ -37,7 +37,8 @@ type candidate struct {
 	amongPadded  bool // most posts with its words are padded
 
 	wording  *wording
-	missing  int // the weight of the wording's core that it lacks
+	missing  int  // the weight of the wording's core that it lacks
+	loose    bool // it has little in common with the rest of its wording
 	campaign int
 
 	shared             []term  // its words that several posts of the campaign have
@@ -50,14 +51,17 @@ type candidate struct {
 
 func (p *candidate) wordingOf() *wording { return p.wording }
 
+func (p *candidate) signalsOf() Signals { return p.signals }
+
 // Group returns the groups of posts that one decision can stand for. It is given near-copies
 // from one site, in any order. Being alike is not enough, since spam borrows what people write:
 //
 //  1. Padding that many posts have alike is taken out of them.
-//  2. Posts that share a core of words are one wording. Wordings that share hosts, tails, names or padding are one campaign.
+//  2. Posts that share a core of words are one wording. Wordings that share hosts, tails or names are one campaign.
 //  3. A post with words, marks, a name or a host of its own is in no group.
 //  4. Nor is one that lacks the others' padding, tail or signal, unless such posts are a wave themselves.
 //  5. The rest of a campaign is one group for each set of signals.
+//  6. Posts with only a few words in common, which may be a sign-off, are one group for each text or template.
 //
 // A post is judged against counts over all the others, so no single one can draw it in. Lengths
 // are weights, as of a [term]. The thresholds were set on the waves of moderation/triage's tests.
@@ -69,7 +73,13 @@ func Group(posts []*Traits) [][]Member {
 	v := vocabularyOf(candidates)
 	v.removePadding(candidates)
 	wordings := v.findWordings()
-	campaigns := findCampaigns(append(wordings, paddedWordings(candidates)...))
+	wordings = append(wordings, paddedWordings(candidates)...)
+	for _, w := range wordings {
+		for _, posts := range splitBy(w.posts, (*candidate).signalsOf) {
+			v.findLooseMatches(posts)
+		}
+	}
+	campaigns := findCampaigns(wordings)
 	var typical []*candidate
 	for i, campaign := range campaigns {
 		for _, p := range campaign {
@@ -99,7 +109,7 @@ func Group(posts []*Traits) [][]Member {
 		groups = append(groups, posts)
 	}
 	var members [][]Member
-	for _, posts := range groups {
+	for _, posts := range v.splitLoose(groups) {
 		if len(posts) > 1 {
 			members = append(members, membersOf(posts))
 		}
@@ -107,21 +117,41 @@ func Group(posts []*Traits) [][]Member {
 	return members
 }
 
+// splitLoose replaces each group of loose matches by one for each of its templates.
+func (v *vocabulary) splitLoose(groups [][]*candidate) (split [][]*candidate) {
+	for _, posts := range groups {
+		if len(posts) > 0 && posts[0].groupKey().loose {
+			split = append(split, v.splitByTemplate(posts)...)
+		} else {
+			split = append(split, posts)
+		}
+	}
+	return split
+}
+
 // A groupKey is what the posts of a group agree in.
 type groupKey struct {
 	campaign int
 	signals  Signals
+	loose    bool   // they are yet to be split by template
 	padded   bool   // those words come with something that looks like padding
 	text     uint64 // a hash of all the words, where nothing less shows that posts have one author
 }
 
-// leastTemplate is the weight of shared words that people are unlikely to share by chance.
-const leastTemplate = 24
+// anyCampaign is the campaign of padded loose matches: the variants of a short template are several wordings.
+const anyCampaign = -1
 
 func (p *candidate) groupKey() groupKey {
 	k := groupKey{campaign: p.campaign, signals: p.signals}
-	if p.signals == 0 && !p.inPaddedWave() && (p.wording.commonplace || weigh(p.shared) < leastTemplate) {
+	short := p.signals == 0 && weigh(p.shared) < leastTemplate
+	switch {
+	case p.sharesHost: // that tells its sender, whatever its words
+	case p.inPaddedWave() && (short || p.loose):
+		k.loose, k.campaign = true, anyCampaign
+	case short, p.wording.commonplace:
 		k.text, k.padded = p.hashText(), p.hasRandom
+	case p.loose:
+		k.loose = true
 	}
 	return k
 }
@@ -163,7 +193,7 @@ func membersOf(group []*candidate) (members []Member) {
 // It falls furthest with a name or a host of its own, and with padding that is missing or may be a word.
 func (p *candidate) likeness() int {
 	distance := 8*p.own + int(math.Round(16*p.rarity)) + 2*p.missing
-	if p.inPaddedWave() && p.own == 0 && p.rarity < 1 { // any of the wave's compliments is as good as another
+	if p.inPaddedWave() && p.own == 0 && (p.rarity < 1 || p.groupKey().loose) { // any of the wave's compliments is as good as another
 		distance = 0
 	}
 	if p.amongPadded && !p.isPadded() {

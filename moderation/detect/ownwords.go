@@ -3,6 +3,7 @@ package detect
 const (
 	leastStretch   = 8 // shared words of less weight stand among a post's own by chance
 	longestSynonym = 11
+	mostSynonyms   = 12 // for one word
 )
 
 // findOwnWords parts the words of each post of a campaign into the shared ones, which enough other posts have, and its own.
@@ -17,10 +18,24 @@ func (v *vocabulary) findOwnWords(campaign []*candidate) {
 				p.rarity += float64(e.weight()) * (1/float64(e.inCampaign) - 1/float64(len(campaign)))
 			}
 		}
+		// A flood repeats each of its texts, so that their words count as shared. They are still too rare for synonyms.
+		rare := func(e *entry) bool { return e.tally < len(posts)/mostSynonyms }
+		differs := func(p *candidate) bool { return p.isOriginal() || v.isPartly(p, rare) }
+		posts[0].wording.commonplace = 3*countIf(posts, differs) > len(posts)
 		v.eachWord(posts, func(e *entry) { e.tally = 0 })
-		posts[0].wording.commonplace = 3*countIf(posts, (*candidate).isOriginal) > len(posts)
 	}
 	v.eachWord(campaign, func(e *entry) { e.inCampaign = 0 })
+}
+
+// isPartly reports whether over a quarter of p is words that pass a test.
+func (v *vocabulary) isPartly(p *candidate, test func(*entry) bool) bool {
+	weight := 0
+	for _, word := range p.words {
+		if e := &v.words[word]; test(e) {
+			weight += e.weight()
+		}
+	}
+	return 4*weight > p.distinct
 }
 
 // sharedTest returns the test of a word in p. The larger the wave, the more posts must have it, so
@@ -29,7 +44,7 @@ func (v *vocabulary) sharedTest(p *candidate, campaign int) func(*entry) bool {
 	wording := len(p.wording.posts)
 	inCampaign, onSite := min(quorum(wording), 3), quorum(max(v.waveSize(p), campaign/4))
 	return func(e *entry) bool {
-		spun := wording >= 2*leastWave && e.tally >= max(3, wording/12) // one of many synonyms
+		spun := wording >= 2*leastWave && e.tally >= max(3, wording/mostSynonyms) // one of many synonyms
 		return spun || e.inCampaign >= inCampaign && len(e.posts) >= onSite
 	}
 }

@@ -17,7 +17,7 @@ func typicalOf(campaign []*candidate) (typical []*candidate) {
 		}
 	}
 	fewOwnNames := findOwnNames(campaign)
-	for _, posts := range splitBy(campaign, func(p *candidate) Signals { return p.signals }) {
+	for _, posts := range splitBy(campaign, (*candidate).signalsOf) {
 		if posts = withoutOwnMarks(posts); len(posts) > 0 && posts[0].signals == LinksRemoved {
 			posts = withoutOwnHosts(posts, hosts)
 		}
@@ -41,6 +41,9 @@ func withoutOwnWords(posts []*candidate) (kept []*candidate) {
 			allowed = max(allowed, 2*quantile(posts, 0.75, own))
 		}
 		kept = append(kept, slices.DeleteFunc(posts, func(p *candidate) bool {
+			if p.groupKey().campaign == anyCampaign { // splitByTemplate is stricter, and counts over all the wave's wordings
+				return false
+			}
 			linksLikeWave := wave && p.sharesHost && 3*p.own <= p.length
 			return p.own > allowed || p.isOriginal() && !linksLikeWave
 		})...)

@@ -9,9 +9,8 @@ import (
 // A wording is the posts that were made from one text.
 type wording struct {
 	posts       []*candidate
-	core        int      // the weight of the words that most of them have
-	commonplace bool     // many of them go on in words of their own, as people do
-	campaign    *wording // leads, perhaps through others, to the wording that stands for its campaign
+	core        int  // the weight of the words that most of them have
+	commonplace bool // many of them go on in words of their own, as people do
 }
 
 // A search is one pass over the words, for wordings of one size.
@@ -40,6 +39,7 @@ const (
 // A vocabulary numbers the words of some posts, and knows which posts have each.
 type vocabulary struct {
 	words  []entry
+	posts  int // how many there are
 	size   int // the words of all the posts
 	effort int // what the search has left
 }
@@ -97,7 +97,7 @@ func (v *vocabulary) wordingAround(word int32, s search) *wording {
 }
 
 func vocabularyOf(posts []*candidate) *vocabulary {
-	v, numbers := &vocabulary{}, map[term]int32{}
+	v, numbers := &vocabulary{posts: len(posts)}, map[term]int32{}
 	for _, p := range posts {
 		p.words, p.sequence = make([]int32, 0, len(p.terms)), make([]int32, 0, len(p.terms))
 		for _, t := range p.terms {

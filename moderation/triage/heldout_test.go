@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// These waves were model-written after the grouping was finished. Do not tune on them.
+// These waves and floods are model-written, and only check changes. Do not tune on them.
 var heldOut = map[string]campaign{
 	"English": {
 		"{|Hi, |Hello there! |Wow. }{{Amazing|Terrific|Solid} {content|work} as {always|usual}, {thanks|thank you} for {posting|publishing} it|" +
@@ -96,4 +96,41 @@ func TestHeldOutWaves(t *testing.T) {
 			}
 		})
 	}
+}
+
+var (
+	spanishTexts = unrelated{
+		"Suscríbete a mi canal|Préstamos sin aval en una hora|Relojes baratos|Gana dinero desde el sofá|Vendo seguidores reales|Tarot por teléfono las noches|" +
+			"Mira películas de estreno gratis|Adelgaza sin dieta|Apuesta con nosotros y duplica tu sueldo|Cerrajero urgente|Hago tu tesis|Sorteo de un móvil en mi perfil|Invierte en oro|Clases de trading",
+		"Quién sigue aquí|Me encanta esta canción|Mi abuela la cantaba|Qué recuerdos|La escucho todas las noches|Temazo|El final es lo mejor|Vine por la serie",
+	}
+	arabicTexts = unrelated{
+		"اشترك في قناتي|قروض سريعة بدون كفيل|ساعات رخيصة|اربح المال من البيت|متابعين حقيقيين للبيع|شركة نقل عفش|شاهد الأفلام مجانا|اخسر وزنك في أسبوع|تفسير الأحلام عبر الهاتف",
+		"من يسمعها الآن|أحب هذه الأغنية|ذكريات الطفولة|صوت رائع|أبي كان يغنيها|أسمعها كل أسبوع",
+	}
+	japaneseTexts = unrelated{
+		"チャンネル登録してね|即日融資いたします|激安ブランド時計|在宅で簡単に稼げる副業|フォロワー販売中|最新映画が見放題|飲むだけで痩せるサプリ|無料占いはプロフから|出会いを探そう|不用品を高価買取",
+		"まだ聴いてる人いる|この曲が大好き|父に教えてもらった|懐かしい|サビが最高|毎週見ています|映画から来ました",
+	}
+	greekTexts = unrelated{
+		"Κάντε εγγραφή στο κανάλι μου|Δάνεια χωρίς εγγυητή|Φθηνά ρολόγια|Βγάλε λεφτά από το σπίτι|Δες ταινίες δωρεάν|Χάσε κιλά γρήγορα",
+		"Ποιος ακούει ακόμα|Λατρεύω αυτό το τραγούδι|Τι αναμνήσεις|Υπέροχη φωνή|Το έβαζε ο πατέρας μου",
+	}
+)
+
+var heldOutFloods = map[string]flood{
+	"Spanish, years":               {spanishTexts, "%s " + year, nil, nil},
+	"Spanish, a price":             {spanishTexts, "%s, # €", nil, nil},
+	"Spanish, greeting and a code": {spanishTexts, "Hola amigos, %s %j", drawn("abcdef"+digits, 8, 8), []string{"Hola amigos, suena bien en mi mp3"}},
+	"Spanish, two sign-offs":       {spanishTexts, "%s. {Un saludo|Muchas gracias} #", nil, nil},
+	"Arabic, numbers":              {arabicTexts, "%s %j", drawn("٠١٢٣٤٥٦٧٨٩", 4, 5), []string{"من يشاهد في ٢٠٢٤"}},
+	"Arabic, a sign-off":           {arabicTexts, "%s وشكرا لكم", nil, nil},
+	"Japanese, emoji":              {japaneseTexts, "%s%j", drawn("✨🎵😊💕🌸", 2, 4), nil},
+	"Japanese, a sign-off":         {japaneseTexts, "%s。よろしくお願いします", nil, nil},
+	"Greek, dates in front":        {greekTexts, date + " %s", nil, nil},
+	"Greek, a long sign-off":       {greekTexts, "%s. Ευχαριστώ πολύ και καλή σας συνέχεια", nil, nil},
+}
+
+func TestHeldOutFloods(t *testing.T) {
+	measureFloods(t, heldOutFloods, map[string]floodLimit{"Greek, a long sign-off": {hidden: 40, pitches: 6}, "Spanish, two sign-offs": {pitches: 3}})
 }

@@ -43,6 +43,15 @@ func anyOf(junks ...junk) junk {
 	return func(random *rand.Rand) string { return junks[random.IntN(len(junks))](random) }
 }
 
+// fill makes a post of templates for mt.Spin. In the frame, %s is the text and %j is junk.
+func fill(random *rand.Rand, frame, text string, junk junk, name string) *mt.Post {
+	text = mt.Spin(random, strings.Replace(frame, "%s", text, 1))
+	for strings.Contains(text, "%j") {
+		text = strings.Replace(text, "%j", junk(random), 1)
+	}
+	return mt.Written(text, mt.Spin(random, name))
+}
+
 // A paddedWave is made of templates for mt.Spin, in which %s is a compliment and %j is junk.
 type paddedWave struct {
 	compliments, spam string
@@ -52,13 +61,7 @@ type paddedWave struct {
 }
 
 func (w paddedWave) wave(random *rand.Rand) (spam, honest []*mt.Post) {
-	write := func(frame, name string) *mt.Post {
-		text := mt.Spin(random, strings.Replace(frame, "%s", w.compliments, 1))
-		for strings.Contains(text, "%j") {
-			text = strings.Replace(text, "%j", w.junk(random), 1)
-		}
-		return mt.Written(text, mt.Spin(random, name))
-	}
+	write := func(frame, name string) *mt.Post { return fill(random, frame, w.compliments, w.junk, name) }
 	if w.names == "" {
 		w.names = readerName
 	}
@@ -133,7 +136,7 @@ func measureAll(t *testing.T, waves map[string]paddedWave, beyondFive map[string
 }
 
 func TestPaddedWavesFallIntoFewGroupsWithoutHonestComments(t *testing.T) {
-	measureAll(t, paddedWaves, map[string]float64{"German, letters at both ends": 12})
+	measureAll(t, paddedWaves, map[string]float64{"German, letters at both ends": 12, "Arabic, codes in front": 8, "letters in front": 6})
 }
 
 func TestMembersThatMayBeHonestAreLeastLikeTheRest(t *testing.T) {

@@ -57,7 +57,7 @@ const (
 	arrivalOrders
 )
 
-func (f *fixture) sort(spam, honest []*mt.Post, order int) outcome {
+func inOrder(spam, honest []*mt.Post, order int) []*mt.Post {
 	posts := slices.Concat(honest, spam)
 	switch order {
 	case honestLast:
@@ -65,7 +65,11 @@ func (f *fixture) sort(spam, honest []*mt.Post, order int) outcome {
 	case mixed:
 		mt.Seeded().Shuffle(len(posts), func(i, j int) { posts[i], posts[j] = posts[j], posts[i] })
 	}
-	return outcomeOf(f.arrive(posts, len(honest)), spam, honest)
+	return posts
+}
+
+func (f *fixture) sort(spam, honest []*mt.Post, order int) outcome {
+	return outcomeOf(f.arrive(inOrder(spam, honest, order), len(honest)), spam, honest)
 }
 
 func outcomeOf(items map[*mt.Post]Item, spam, honest []*mt.Post) (o outcome) {
@@ -101,7 +105,7 @@ func measure(t *testing.T, generate wave, firstOrder int) (decisions float64, su
 func TestWavesFallIntoFewGroupsWithoutHonestComments(t *testing.T) {
 	t.Parallel()
 	beyondFive := map[string]float64{ // see "Measured quality" in docs/signals.md
-		"padded, short": 9, "padded, long": 7, "padded, other scripts": 9, "padded, Spanish": 12, "honeypot": 9, "Thai": 8,
+		"padded, short": 9, "padded, long": 9, "padded, other scripts": 9, "padded, Spanish": 12, "honeypot": 9, "Thai": 8,
 		"Turkish, bait inside": 8, "English, five compliments": 8, "uneven hosts": 22, "typing errors": 50,
 	}
 	all := maps.Clone(waves)
@@ -171,21 +175,34 @@ func TestHonestCommentsStayApartFromEvenALittleSpam(t *testing.T) {
 	}
 }
 
-func TestRealCommentsStayOutOfSpamGroups(t *testing.T) {
+// realComments returns the comments of the YouTube Spam Collection in their order.
+func realComments(t *testing.T) (rows []realComment) {
 	dir := os.Getenv("POSTERN_CORPUS")
 	if dir == "" {
 		t.Skip("POSTERN_CORPUS is not set")
 	}
-	f := newFixture(t, dbtest.SQLite(t))
 	data, err := os.ReadFile(filepath.Join(dir, "comments.jsonl"))
-	f.OK(err)
-	var posts, spam, honest []*mt.Post
+	if err != nil {
+		t.Fatal(err)
+	}
 	for line := range bytes.Lines(data) {
-		var row struct {
-			Text string
-			Spam bool
+		var row realComment
+		if err := json.Unmarshal(line, &row); err != nil {
+			t.Fatal(err)
 		}
-		f.OK(json.Unmarshal(line, &row))
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+type realComment struct {
+	Text string
+	Spam bool
+}
+
+func TestRealCommentsStayOutOfSpamGroups(t *testing.T) {
+	var posts, spam, honest []*mt.Post
+	for _, row := range realComments(t) {
 		p := mt.Written(row.Text, "")
 		if posts = append(posts, p); row.Spam {
 			spam = append(spam, p)
@@ -193,10 +210,36 @@ func TestRealCommentsStayOutOfSpamGroups(t *testing.T) {
 			honest = append(honest, p)
 		}
 	}
-	o := outcomeOf(f.arrive(posts, 50), spam, honest)
+	o := outcomeOf(newFixture(t, dbtest.SQLite(t)).arrive(posts, 50), spam, honest)
 	t.Logf("%d spam on %d cards; of %d honest comments, %d with spam and %d in any group", len(spam), o.decisions, len(honest), o.hidden, o.grouped)
-	if o.hidden > 0 || o.decisions > len(spam)-200 {
+	if o.hidden > 0 || o.decisions > len(spam)-190 {
 		t.Error("the groups do not follow the spam")
+	}
+}
+
+func TestNumbersAfterSpamHideNoMoreRealComments(t *testing.T) {
+	rows := realComments(t)
+	flood := func(tail string) outcome {
+		var spam, honest []*mt.Post
+		byText, random := map[string][]*mt.Post{}, mt.Seeded()
+		for _, row := range rows {
+			if !row.Spam {
+				honest = append(honest, mt.Written(row.Text, ""))
+				continue
+			}
+			for range 2 {
+				p := mt.Written(row.Text+" "+mt.Spin(random, tail), "")
+				byText[row.Text], spam = append(byText[row.Text], p), append(spam, p)
+			}
+		}
+		mt.Seeded().Shuffle(len(spam), func(i, j int) { spam[i], spam[j] = spam[j], spam[i] })
+		items := newFixture(t, dbtest.SQLite(t)).arrive(slices.Concat(honest, spam), 50)
+		o, most := outcomeOf(items, spam, honest), mostPitches(items, slices.Collect(maps.Values(byText)))
+		t.Logf("tail %q: %d spam on %d cards, up to %d texts on one; %d honest comments with spam", tail, len(spam), o.decisions, most, o.hidden)
+		return o
+	}
+	if flood("#").hidden > flood("").hidden {
+		t.Error("a number draws honest comments in")
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 // layout rises when the tables, the terms or the grouping change.
-const layout = 5
+const layout = 6
 
 // version names all that the tables' content depends on. Tables of another version are built anew.
 // The hash of a fixed word tells one store's key from another's.
