@@ -10,9 +10,10 @@ import (
 // Overview is the state of the queue, and its recent history.
 type Overview struct {
 	Tally
-	Oldest   time.Time // arrival of the longest-waiting post in the main queue; zero if it is empty
-	Overflow int       // refused attempts that gave way to newer ones
-	Periods  []Period  // oldest first, ending with the present one
+	Oldest           time.Time // arrival of the longest-waiting post in the main queue; zero if it is empty
+	Overflow         int       // refused attempts that gave way to others, or were only counted
+	SetAsideOverflow int       // set-aside posts that gave way to others
+	Periods          []Period  // oldest first, ending with the present one
 }
 
 // Period counts what arrived in one stretch of time.
@@ -32,7 +33,8 @@ func (s *Store) Overview(ctx context.Context, sites Sites, period time.Duration,
 	}
 	o := Overview{Tally: totals.tally(sites), Periods: make([]Period, n)}
 	for _, site := range totals.Sites(sites, Filter{}) {
-		o.Overflow += totals.counts[total(site, totalOverflow)]
+		o.Overflow += totals.of(total(site, totalOverflow))
+		o.SetAsideOverflow += totals.of(total(site, totalSetAsideOverflow))
 	}
 	first, err := s.Keys(ctx, sites, Filter{State: Pending}, Range{Limit: 1})
 	if err != nil {

@@ -154,7 +154,8 @@ func (in *Admission) Admit(a *Arrival) (Receipt, error) {
 	default:
 		c.counts[hourly(c.now, a.Site, countPosts)]++
 	}
-	if s.padding = s.Weight() - 1; a.Proven {
+	s.padding = s.Weight() - 1
+	if a.Proven {
 		proofs.add(c, a.Site, s.Weight())
 	}
 	if s.Place = placeFor(Pending, s.Signals); s.blockable() && in.blocked[s.sender()] {

@@ -112,6 +112,9 @@ func TestSetAsidePostsShutOutNobodyAndExpire(t *testing.T) {
 		f.Submit("an honest comment")
 		Equal(t, "tally", f.Count(), Tally{Ordinary: 1, Blocked: 100, Flagged: 2})
 		Equal(t, "the other sender's post stays", f.Exists(bystander), true)
+		overview, err := f.Overview(f.Ctx, nil, Day, 1)
+		f.OK(err)
+		Equal(t, "gave way", overview.SetAsideOverflow, 201)
 		Equal(t, "near", usage(f).NearBounds()[0].What, "set-aside posts")
 
 		f.Wait(31 * Day)
