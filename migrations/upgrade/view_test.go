@@ -60,7 +60,7 @@ func listsView(in *installation) view {
 	v.addObjects("block list", in.objects("block", "list")...)
 	for _, query := range threads {
 		page := in.open("/thread?" + query)
-		v.addElements("thread "+query, slices.Concat(page.all("h1", ""), page.all("article", ""), page.all("form", ""))...)
+		v.addElements("thread "+query, slices.Concat(page.all("h1", ""), page.all("article", ""), page.all("button", ""))...) // a locked one has no button
 		v["counts "+query] = fmt.Sprint(in.get("/counts?" + query).json())
 	}
 	for _, tab := range []string{"attempts", "blocked", "approved", "rejected", "flagged", "refused", "all"} {

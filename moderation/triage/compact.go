@@ -26,7 +26,7 @@ func (s state) erasing() bool {
 // compact must come before the step's new terms, whose writing would count as merging.
 func (u *update) compact(ctx context.Context) error {
 	switch {
-	case u.index.db.Postgres(): // its vacuum does that
+	case u.index.db.Postgres(): // its vacuum does that, but see resetIfBloated
 		u.Compaction = compacted
 	case u.Compaction == compactionDue:
 		u.Compaction = compactionRunning

@@ -65,6 +65,9 @@ func (x *Index) Run(ctx context.Context, report func(error)) {
 	var jobs sync.WaitGroup
 	jobs.Go(func() { repeat(ctx, followInterval, x.wake, report, x.follow) })
 	jobs.Go(func() { repeat(ctx, rerankInterval, nil, report, x.rerankAndRest) })
+	jobs.Go(func() {
+		repeat(ctx, bloatInterval, nil, report, func(ctx context.Context) error { return x.resetIfBloated(ctx, allowedBloat) })
+	})
 	jobs.Wait()
 	x.following.Store(false)
 }
